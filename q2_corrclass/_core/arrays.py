@@ -1,0 +1,41 @@
+"""Array types, and the few operations that treat dense and sparse tables alike."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Bools: TypeAlias = NDArray[np.bool_]
+Matrix: TypeAlias = Any  # samples × features of float64: a NumPy array, or SciPy's CSR
+
+BLOCK_CELLS = 1_000_000  # 8 MB of float64: enough for BLAS to reach its speed
+
+
+def dense(x: Matrix) -> Floats:
+    return x.toarray() if sparse.issparse(x) else x
+
+
+def stored(x: Matrix) -> Floats:
+    """The cells held in memory, flat: every cell that is not zero, and perhaps some that are."""
+    return x.data if sparse.issparse(x) else x.ravel(order="K")
+
+
+def row_sums(x: Matrix) -> Floats:
+    return np.asarray(x.sum(axis=1)).ravel()
+
+
+def prevalence(x: Matrix) -> Ints:
+    """The number of samples in which each feature is not zero."""
+    if sparse.issparse(x):
+        return np.bincount(x.indices[x.data != 0], minlength=x.shape[1])
+    return np.count_nonzero(x, axis=0)
+
+
+def row_blocks(rows: int, cells_per_row: int) -> Iterator[slice]:
+    """Slices that cover the rows, each small enough to work on densely."""
+    step = max(1, BLOCK_CELLS // max(1, cells_per_row))
+    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))

@@ -1,0 +1,48 @@
+"""Threads and memory: how much of the machine a job may use."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+from joblib import cpu_count
+from threadpoolctl import threadpool_limits
+
+MEMORY_VARIABLE = "CORRCLASS_MEMORY_GIB"
+GIB = 2**30
+
+
+@contextmanager
+def threads(n_jobs: int | None) -> Iterator[None]:
+    """Limit linear algebra to `n_jobs` threads: 0 or -1 is every core, None changes nothing."""
+    if n_jobs is None:
+        yield
+        return
+    with threadpool_limits(min(n_jobs, cpu_count()) if n_jobs > 0 else cpu_count()):
+        yield
+
+
+def memory_limit() -> float:
+    """Bytes that one job may take: the least of the machine's memory and any cap on the process."""
+    limits = [float(psutil.virtual_memory().total)]
+    if MEMORY_VARIABLE in os.environ:
+        limits.append(float(os.environ[MEMORY_VARIABLE]) * GIB)
+    if hasattr(psutil, "RLIMIT_AS"):
+        process = psutil.Process()
+        cap = process.rlimit(psutil.RLIMIT_AS)[0]
+        if cap != psutil.RLIM_INFINITY:
+            limits.append(cap - process.memory_info().vms)
+    with suppress(OSError, ValueError):  # no control group, or one that says "max"
+        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return min(limits)
+
+
+def require_memory(needed: float, work: str, remedy: str) -> None:
+    """Refuse at once work that would not fit."""
+    limit = memory_limit()
+    if needed > limit:
+        raise ValueError(
+            f"{work} needs about {needed / GIB:.3g} GiB of memory, and the limit here is "
+            f"{limit / GIB:.3g} GiB. {remedy}"
+        )

@@ -1,0 +1,1 @@
+"""scikit-learn estimators over the core. They do not need QIIME 2."""

@@ -1,0 +1,1 @@
+"""How fitted models and records are kept on disk."""
