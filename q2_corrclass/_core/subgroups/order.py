@@ -1,0 +1,39 @@
+"""An order of rows and columns that depends on a table's content alone.
+
+Seeded steps and ties then fall the same way however the table was shuffled.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ..arrays import Ints, Matrix
+
+ROUNDS = 3  # a 0/1 table needs more than one: at first, rows with equal totals look alike
+
+
+def content_order(x: Matrix) -> tuple[Ints, Ints]:
+    """Rows and columns, each sorted by a hash of their cells and of the lines that cross them."""
+    cells = sparse.csr_matrix(x)
+    codes = _mix(cells.data.view(np.uint64)) * (cells.data != 0)
+    # Sums of unsigned integers wrap around exactly, so the order of their terms cannot matter.
+    table = sparse.csr_matrix((codes, cells.indices, cells.indptr), cells.shape)
+    columns = np.ones(x.shape[1], np.uint64)
+    for _ in range(ROUNDS):
+        rows = _mix(table @ columns)
+        columns = _mix(table.T @ rows)
+    return np.argsort(rows, kind="stable"), np.argsort(columns, kind="stable")
+
+
+def _mix(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """The finaliser of SplitMix64, which spreads every input bit over the output."""
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+def at_most(rows: Ints, limit: int) -> Ints:
+    """The rows, or a fixed random draw of `limit` of them, in their given order."""
+    if len(rows) <= limit:
+        return rows
+    return rows[np.sort(np.random.default_rng(0).permutation(len(rows))[:limit])]
