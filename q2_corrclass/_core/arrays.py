@@ -10,7 +10,7 @@ from scipy import sparse
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Bools: TypeAlias = NDArray[np.bool_]
-Matrix: TypeAlias = Any  # samples × features of float64: a NumPy array, or SciPy's CSR
+Matrix: TypeAlias = Any  # samples × features, float64: a NumPy array, or CSR that stores no zeros
 
 BLOCK_CELLS = 1_000_000  # 8 MB of float64: enough for BLAS to reach its speed
 
@@ -22,6 +22,11 @@ def dense(x: Matrix) -> Floats:
 def stored(x: Matrix) -> Floats:
     """The cells held in memory, flat: every cell that is not zero, and perhaps some that are."""
     return x.data if sparse.issparse(x) else x.ravel(order="K")
+
+
+def cell_rows(x: Matrix) -> Ints:
+    """The row of each stored cell of a CSR matrix."""
+    return np.repeat(np.arange(x.shape[0]), np.diff(x.indptr))
 
 
 def row_sums(x: Matrix) -> Floats:
@@ -39,3 +44,9 @@ def row_blocks(rows: int, cells_per_row: int) -> Iterator[slice]:
     """Slices that cover the rows, each small enough to work on densely."""
     step = max(1, BLOCK_CELLS // max(1, cells_per_row))
     return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+
+
+def check_codes(codes: Ints, count: int, what: str, least: int = 0) -> None:
+    """For stored records: every code lies from `least` to `count` - 1."""
+    if codes.size and not least <= codes.min() <= codes.max() < count:
+        raise ValueError(f"its {what} are out of range")

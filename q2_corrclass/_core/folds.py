@@ -36,10 +36,33 @@ def assign_folds(labels: Ints, subjects: Ints | None, folds: int, seed: int) -> 
     size = counts.sum(axis=1) * rng.uniform(0.5, 1, len(counts))
     seats, load = np.zeros((2, folds, counts.shape[1]))
     fold_of = np.empty(len(counts), np.int64)
-    for subject in np.lexsort((-size, subjects_per_class[rarest])):
+    order = np.lexsort((-size, subjects_per_class[rarest]))
+    single = counts.sum(axis=1)[order] == 1
+    for subject in order[~single]:
         taken = seats[:, rarest[subject]]
         fold = np.lexsort((load.sum(axis=1), load @ shares[subject], taken))[0]
         fold_of[subject] = fold
         seats[fold] += present[subject]
         load[fold] += shares[subject]
+    for label in np.flatnonzero(subjects_per_class):  # single samples just go round the folds
+        dealt = order[single & (rarest[order] == label)]
+        turns = np.lexsort((load.sum(axis=1), load[:, label], seats[:, label]))
+        fold_of[dealt] = np.resize(turns, len(dealt))
+        np.add.at(load, fold_of[dealt], shares[dealt])
     return fold_of[subjects]
+
+
+def shuffle_labels(labels: Ints, subjects: Ints, rng: np.random.Generator) -> Ints:
+    """Labels dealt out afresh, as they could have fallen if classes meant nothing.
+
+    Subjects with one class (a nested design) trade classes with each other. A subject with several
+    (a paired design) has its own classes reordered. Either way, samples that share a subject and a
+    class still do.
+    """
+    classes = labels.max() + 1
+    cells, cell_of = np.unique(subjects * classes + labels, return_inverse=True)
+    subject, label = np.divmod(cells, classes)
+    pool = np.where(np.bincount(subject)[subject] == 1, -1, subject)
+    shuffled = np.empty_like(label)
+    shuffled[np.argsort(pool, kind="stable")] = label[np.lexsort((rng.random(len(pool)), pool))]
+    return shuffled[cell_of]

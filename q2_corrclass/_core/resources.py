@@ -1,16 +1,27 @@
 """Threads and memory: how much of the machine a job may use."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 import psutil
 from joblib import cpu_count
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
+
+from .progress import progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 MEMORY_VARIABLE = "CORRCLASS_MEMORY_GIB"
 GIB = 2**30
+
+_threads = ContextVar("threads", default=1)
 
 
 @contextmanager
@@ -19,8 +30,30 @@ def threads(n_jobs: int | None) -> Iterator[None]:
     if n_jobs is None:
         yield
         return
-    with threadpool_limits(min(n_jobs, cpu_count()) if n_jobs > 0 else cpu_count()):
-        yield
+    count = min(n_jobs, cpu_count()) if n_jobs > 0 else cpu_count()
+    token = _threads.set(count)
+    try:
+        with _thread_pools().limit(limits=count):
+            yield
+    finally:
+        _threads.reset(token)
+
+
+def spread(work: Callable[[Item], Result], items: Sequence[Item], label: str) -> list[Result]:
+    """`work` on each item, side by side on the threads that `threads` allows, one thread each."""
+    count = min(_threads.get(), len(items))
+    if count <= 1:
+        return [work(item) for item in progress(items, label)]
+    with threads(1), ThreadPoolExecutor(count) as pool:
+        return list(progress(pool.map(work, items), label, len(items)))
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Finding the loaded libraries is slow, so it is done once, with SciPy's among them."""
+    import scipy.linalg  # noqa: F401
+
+    return ThreadpoolController()
 
 
 def memory_limit() -> float:

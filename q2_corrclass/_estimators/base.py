@@ -1,5 +1,6 @@
 """What the estimators share: their tags, and how they take a table."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from .._core.arrays import Ints, Matrix
+from .._core.arrays import Bools, Ints, Matrix
 
 
 class TableEstimator(BaseEstimator):
@@ -24,8 +25,11 @@ class TableEstimator(BaseEstimator):
         else:  # scikit-learn before 1.6, as in QIIME 2 2024.10 to 2025.10
             x = self._validate_data(X, **checks)
         if sparse.issparse(x):
-            x = sparse.csr_matrix(x, copy=not x.has_canonical_format)
-            x.sum_duplicates()
+            x = sparse.csr_matrix(x)
+            if not (x.has_canonical_format and x.data.all()):
+                x = x.copy()
+                x.sum_duplicates()
+                x.eliminate_zeros()
         return x
 
     def __sklearn_tags__(self) -> Any:
@@ -41,3 +45,10 @@ def group_codes(groups: ArrayLike | None, x: Matrix) -> Ints | None:
     groups = sklearn.utils.validation.column_or_1d(groups)
     sklearn.utils.validation.check_consistent_length(x, groups)
     return np.unique(groups, return_inverse=True)[1]
+
+
+def warn_of_empty(empty: Bools, consequence: str) -> None:
+    if empty.any():
+        rows = np.flatnonzero(empty)
+        message = f"{len(rows)} rows are empty (the first is row {rows[0]}), so {consequence}."
+        warnings.warn(message, stacklevel=3)

@@ -14,6 +14,7 @@ import json
 import math
 import types
 import zipfile
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
@@ -30,6 +31,8 @@ def save_model(model: Any, folder: Path) -> None:
     arrays: dict[str, Any] = {}
 
     def encode(value: Any) -> Any:
+        if isinstance(value, str):
+            return value
         if dataclasses.is_dataclass(value):
             fields = {f.name: encode(getattr(value, f.name)) for f in dataclasses.fields(value)}
             return {"kind": type(value).__name__, "fields": fields}
@@ -86,6 +89,9 @@ class _Reader:
             return self.read(value, _member(value, args, name), sizes, name)
         if origin is tuple:
             _expect(isinstance(value, list), f"{name} is not a list")
+            if args[0] is str:  # IDs, which can be very many
+                _expect(all(type(item) is str for item in value), f"{name} is not all text")
+                return tuple(value)
             return tuple(self.read(item, args[0], sizes, name) for item in value)
         if dataclasses.is_dataclass(hint):
             return self._dataclass(value, hint, dict(sizes))
@@ -98,7 +104,7 @@ class _Reader:
         return value
 
     def _dataclass(self, value: Any, kind: Any, sizes: dict[str, int]) -> Any:
-        hints = get_type_hints(kind, include_extras=True)
+        hints = _hints(kind)
         names = [field.name for field in dataclasses.fields(kind)]
         _expect(value["kind"] == kind.__name__, f"it does not hold a {kind.__name__}")
         _expect(set(value["fields"]) == set(names), f"{kind.__name__} has the wrong fields")
@@ -131,6 +137,11 @@ class _Reader:
             _expect(self.unread >= 0, f"{name} is declared larger than the file")
             stream.seek(0)
             return np.lib.format.read_array(stream, allow_pickle=False)
+
+
+@cache
+def _hints(kind: type) -> dict[str, Any]:
+    return get_type_hints(kind, include_extras=True)
 
 
 def _member(value: Any, options: tuple, name: str) -> Any:

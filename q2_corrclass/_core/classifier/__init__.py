@@ -1,0 +1,1 @@
+"""Classification with known labels: the published and the calibrated rule."""

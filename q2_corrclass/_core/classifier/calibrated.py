@@ -1,0 +1,134 @@
+"""The default rule: four kinds of evidence per class, weighted by how they fare when held out."""
+
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Ints, Matrix, dense, row_sums
+from ..folds import assign_folds, class_counts
+from ..values import Values
+from .abundance import Abundance, fit_abundance
+from .combiner import Combiner, fit_combiner
+from .ranks import Ranks, fit_ranks
+from .similarity import Kernel, fit_kernel, fit_ridge
+from .structure import Structure, fit_structure
+from .weights import sample_weights
+
+INNER_FOLDS = 5
+ENOUGH_HELD_OUT = 250  # effective samples: further inner folds would hardly move the weights
+DOMINANT = 100  # features: nearly all the variance of root proportions is in the most abundant
+
+
+class Views(NamedTuple):
+    """Samples as each kind of evidence takes them."""
+
+    similar: Floats
+    ranks: Floats
+    log_ratios: Floats
+
+    def rows(self, chosen: np.ndarray) -> "Views":
+        return Views(*(view[chosen] for view in self))
+
+
+@dataclass(frozen=True)
+class Evidence:
+    ridge: Annotated[Floats, "landmarks", "classes"]
+    abundance: Abundance
+    structure: Structure
+
+    def __call__(self, views: Views) -> Floats:
+        """Samples × classes × kinds, in the order of `EVIDENCE`."""
+        kinds = (
+            views.similar @ self.ridge,
+            self.abundance(views.ranks),
+            self.structure.fit(views.log_ratios),
+            self.structure.log_affinity(views.log_ratios),
+        )
+        return np.stack(kinds, axis=-1)
+
+
+@dataclass(frozen=True)
+class Calibrated:
+    dominant: Annotated[Ints, "dominant"]
+    ranks: Ranks
+    kernel: Kernel
+    evidence: Evidence
+    combiner: Combiner
+
+    def __post_init__(self) -> None:
+        landmarks, coordinates = self.kernel.landmarks.shape
+        expected = sum(self.kernel.stretch.shape) + len(self.dominant)
+        if (landmarks, coordinates) != (len(self.evidence.ridge), expected):
+            raise ValueError("its landmarks have the wrong shape")
+
+    def judge(self, x: Matrix, log_ratios: Floats, kind: Values) -> tuple[Floats, Floats, Floats]:
+        """Probabilities, ψ̄ and the standardised evidence."""
+        ranks = self.ranks(x, kind)
+        similar = self.kernel(ranks, _roots(x, self.dominant))
+        evidence = self.evidence(Views(similar, ranks, log_ratios))
+        standardised = self.combiner.standardise(evidence)
+        return self.combiner.probabilities(standardised), np.exp(evidence[..., -1]), standardised
+
+
+def fit_calibrated(
+    x: Matrix, log_ratios: Floats, kind: Values, labels: Ints, subjects: Ints, seed: int
+) -> Calibrated:
+    ranking, ranks = fit_ranks(x, kind)
+    dominant = _dominant(x, kind)
+    kernel, similar, landmarks = fit_kernel(ranks, _roots(x, dominant), seed)
+    views, among_landmarks = Views(similar, ranks, log_ratios), similar[landmarks]
+
+    def fit_evidence(views: Views, labels: Ints, subjects: Ints) -> Evidence:
+        weights = sample_weights(labels, subjects)
+        return Evidence(
+            fit_ridge(views.similar, among_landmarks, labels, subjects),
+            fit_abundance(views.ranks, labels, weights),
+            fit_structure(views.log_ratios, labels, weights),
+        )
+
+    evidence = fit_evidence(views, labels, subjects)
+    folds = _inner_folds(labels, subjects, seed)
+    if not folds:  # nothing can be held out, so the training samples only set the units
+        combiner = fit_combiner(evidence(views), labels, np.full(len(labels), 1e-9))
+        return Calibrated(dominant, ranking, kernel, evidence, combiner)
+    held_out = [
+        fit_evidence(views.rows(~out), labels[~out], subjects[~out])(views.rows(out))
+        for out in folds
+    ]
+    order = np.concatenate([np.flatnonzero(out) for out in folds])
+    weights = sample_weights(labels[order], subjects[order])
+    combiner = fit_combiner(np.concatenate(held_out), labels[order], weights)
+    return Calibrated(dominant, ranking, kernel, evidence, combiner)
+
+
+def _inner_folds(labels: Ints, subjects: Ints, seed: int) -> list[np.ndarray]:
+    """As many folds as it takes to hold out enough of every class; none if that cannot be done."""
+    assigned = assign_folds(labels, subjects, INNER_FOLDS, seed)
+    counts = class_counts(labels, assigned)
+    usable = np.flatnonzero((counts < counts.sum(axis=0)).all(axis=1))
+    if not counts[usable].any(axis=0).all():
+        return []
+    for used in range(1, len(usable) + 1):
+        out = np.isin(assigned, usable[:used])
+        enough = sample_weights(labels[out], subjects[out]).sum() >= ENOUGH_HELD_OUT
+        if enough and counts[usable[:used]].any(axis=0).all():
+            break
+    return [assigned == fold for fold in usable[:used]]
+
+
+def _dominant(x: Matrix, kind: Values) -> Ints:
+    if kind not in ("counts", "proportions"):
+        return np.empty(0, np.int64)
+    return np.argsort(-(x.T @ _per_total(x)), kind="stable")[:DOMINANT]
+
+
+def _roots(x: Matrix, dominant: Ints) -> Floats:
+    if len(dominant) == 0:
+        return np.empty((x.shape[0], 0))
+    return np.sqrt(dense(x[:, dominant]) * _per_total(x)[:, None])
+
+
+def _per_total(x: Matrix) -> Floats:
+    totals = row_sums(x)
+    return 1 / np.where(totals > 0, totals, 1)

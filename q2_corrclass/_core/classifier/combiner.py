@@ -1,0 +1,71 @@
+"""Weights that turn the kinds of evidence into probabilities for equally common classes."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from ..arrays import Floats, Ints
+
+EVIDENCE = ("similarity", "abundance", "structure", "distortion")
+
+# A small study cannot settle four weights, so they start from what usually works and move as far
+# as the held-out samples demand. Evidence is in units of two standard deviations.
+USUAL_MIX = np.array([1.0, 0.15, 0.03, 0.01])
+MIX_SPREAD = np.array([0.15, 0.12, 0.2, 0.1])
+# Only φ may count against a class: a sample that lies along a class's main axes moves them most.
+LEAST_MIX = (0.05, 0.0, 0.0, None)
+CONFIDENCE_SPREAD = 0.4  # of the logarithm of the factor common to all weights
+OFFSET_SPREAD = 0.2
+TINY = 1e-12
+
+
+@dataclass(frozen=True)
+class Combiner:
+    centre: Annotated[Floats, "classes", len(EVIDENCE)]
+    scale: Annotated[Floats, len(EVIDENCE)]
+    weights: Annotated[Floats, len(EVIDENCE)]
+    offsets: Annotated[Floats, "classes"]
+
+    def standardise(self, evidence: Floats) -> Floats:
+        """Evidence (samples × classes × kinds) in common units, without bias toward any class."""
+        return (_relative(evidence) - self.centre) * self.scale
+
+    def probabilities(self, standardised: Floats) -> Floats:
+        return np.exp(log_softmax(standardised @ self.weights + self.offsets, axis=1))
+
+
+def fit_combiner(evidence: Floats, labels: Ints, weights: Floats) -> Combiner:
+    """Penalised multinomial regression on held-out evidence."""
+    evidence, shares = _relative(evidence), weights / weights.sum()
+    centre = np.tensordot(shares, evidence, 1)
+    spread = np.sqrt(np.tensordot(shares, (evidence - centre) ** 2, 1).mean(axis=0))
+    scale = np.where(spread > TINY, 0.5 / (spread + TINY), 0)
+    standardised = (evidence - centre) * scale
+    classes, kinds = centre.shape
+    truth = np.eye(classes)[labels] * weights[:, None]
+    usual = np.r_[0, USUAL_MIX, np.zeros(classes)]
+    spreads = np.r_[CONFIDENCE_SPREAD, MIX_SPREAD, np.full(classes, OFFSET_SPREAD)]
+
+    def unpack(parameters: Floats) -> tuple[float, Floats, Floats]:
+        return np.exp(parameters[0]), parameters[1 : 1 + kinds], parameters[1 + kinds :]
+
+    def loss(parameters: Floats) -> tuple[float, Floats]:
+        confidence, mix, offsets = unpack(parameters)
+        logs = log_softmax(standardised @ (confidence * mix) + offsets, axis=1)
+        errors = np.exp(logs) * weights[:, None] - truth
+        slopes = confidence * np.tensordot(errors, standardised, 2)
+        strain = (parameters - usual) / spreads
+        gradient = np.concatenate([[slopes @ mix], slopes, errors.sum(axis=0)]) + strain / spreads
+        return strain @ strain / 2 - np.vdot(truth, logs), gradient
+
+    bounds = [(-5, 5), *((least, None) for least in LEAST_MIX), *[(None, None)] * classes]
+    best = minimize(loss, usual, jac=True, bounds=bounds, options={"ftol": 1e-12, "gtol": 1e-7})
+    confidence, mix, offsets = unpack(best.x)
+    return Combiner(centre, scale, confidence * mix, offsets)
+
+
+def _relative(evidence: Floats) -> Floats:
+    return evidence - evidence.mean(axis=1, keepdims=True)

@@ -1,0 +1,63 @@
+"""Which features set the classes apart, by their abundance or by their correlations."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+import numpy as np
+
+from ..arrays import Floats, Ints, Matrix
+from ..values import Values
+from .abundance import shift_signal
+from .linear_algebra import class_means
+from .model import Settings, as_kind, choose_features, pretreat
+from .ranks import fit_ranks
+from .structure import standardise
+from .weights import sample_weights
+
+LEAST_SKILL = 0.01  # keeps a ranking when nothing separates the classes
+
+
+@dataclass(frozen=True)
+class Differences:
+    """Per feature of the table. A class or partner of -1 means that the feature was not used."""
+
+    shift: Annotated[Floats, "features"]  # how far class means differ, beyond chance
+    highest: Annotated[Ints, "features"]  # the class with the most of it
+    rewiring: Annotated[Floats, "features"]  # how far its correlations differ, beyond chance
+    tightest: Annotated[Ints, "features"]  # the class in which its correlations are strongest
+    partner: Annotated[Ints, "features"]  # the feature whose correlation with it differs most
+
+    def importances(self, abundance_auc: float, structure_auc: float) -> Floats:
+        """Features × (shift, rewiring), summing to 1. Each kind counts by its held-out skill."""
+        parts = np.column_stack([self.shift, self.rewiring])
+        skill = np.maximum(np.array([abundance_auc, structure_auc]) - 0.5, LEAST_SKILL) ** 2
+        parts = parts * skill / np.where(parts.any(axis=0), parts.sum(axis=0), 1)
+        return parts / (parts.sum() or 1)
+
+
+def find_differences(
+    x: Matrix, labels: Ints, subjects: Ints, kind: Values, settings: Settings
+) -> Differences:
+    x = as_kind(x, kind)
+    kept, compared = choose_features(x, labels, kind, replace(settings, rule="calibrated"))
+    chosen, weights = x[:, kept], sample_weights(labels, subjects)
+    shift, rewiring = np.zeros((2, x.shape[1]))
+    highest, tightest, partner = np.full((3, x.shape[1]), -1)
+
+    ranks = fit_ranks(chosen, kind)[1]
+    means = class_means(ranks, labels, weights)
+    ranks -= means[labels]
+    within = np.einsum("i,ij,ij->j", weights / weights.sum(), ranks, ranks)
+    shift[kept] = np.maximum(shift_signal(means, within, weights.sum()) - 1, 0)
+    highest[kept] = means.argmax(axis=0)
+
+    *_, groups = standardise(pretreat(chosen, kind, settings.prior, compared), labels, weights)
+    correlations = np.array([rows.T @ rows for _, rows in groups]) * (1 - np.eye(len(compared)))
+    # The sampling variance of a correlation near zero, for each class's effective size.
+    chance = np.bincount(labels, weights**2) / np.bincount(labels, weights) ** 2
+    changes = correlations.var(axis=0, ddof=1)
+    used = kept[compared]
+    rewiring[used] = np.maximum(changes.sum(axis=1) - chance.mean() * (len(used) - 1), 0)
+    tightest[used] = ((correlations**2).mean(axis=2) - chance[:, None]).argmax(axis=0)
+    partner[used] = used[changes.argmax(axis=1)]
+    return Differences(shift, highest, rewiring, tightest, partner)

@@ -1,0 +1,95 @@
+"""Accuracy, balanced accuracy and AUC, with intervals from resampling subjects."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ..arrays import Bools, Floats, Ints
+from ..folds import class_counts, subject_codes
+from .combiner import EVIDENCE
+
+RESAMPLES = 1000
+TAIL = 0.025  # on either side of a 95% interval
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+class Scorer:
+    """Scores predictions of fixed labels. Classes without a sample are left out of the means."""
+
+    def __init__(self, labels: Ints, subjects: Ints | None, resamples: int = RESAMPLES) -> None:
+        self.labels, self.subjects = labels, subject_codes(subjects, len(labels))
+        self.classes = np.unique(labels)
+        self.counts = class_counts(labels, self.subjects)[:, self.classes]
+        subjects_ = len(self.counts)
+        # How often each subject is drawn. The first column is the study as it is.
+        self.draws = np.ones((subjects_, 1 + resamples), np.float32)
+        rng = np.random.default_rng(0)
+        for column in range(1, 1 + resamples):
+            self.draws[:, column] = np.bincount(
+                rng.integers(0, subjects_, subjects_), None, subjects_
+            )
+
+    def accuracy(self, predicted: Ints) -> Estimate:
+        wrong, right = self._tally((predicted == self.labels).astype(np.int64), 2)
+        return self._estimate(right / (right + wrong), 1 - TAIL ** (1 / len(self.counts)))
+
+    def balanced_accuracy(self, predicted: Ints) -> Estimate:
+        cells = 2 * np.searchsorted(self.classes, self.labels) + (predicted == self.labels)
+        wrong, right = (
+            self._tally(cells, 2 * len(self.classes))
+            .reshape(-1, 2, self.draws.shape[1])
+            .swapaxes(0, 1)
+        )
+        return self._mean_of_classes(right, right + wrong)
+
+    def auc(self, scores: Floats) -> Estimate:
+        """The mean over classes of the AUC of that class against the rest."""
+        pairs = [self._ordered_pairs(scores[:, c], self.labels == c) for c in self.classes]
+        return self._mean_of_classes(*np.swapaxes(pairs, 0, 1))
+
+    def _ordered_pairs(self, scores: Floats, inside: Bools) -> tuple[Floats, Floats]:
+        """Of the pairs of a member and an outsider: how many are in order, and how many in all."""
+        levels, level = np.unique(scores[inside], return_inverse=True)
+        members = self._tally(level, len(levels), inside)
+        # An outsider falls in an even slot between two levels, or in an odd one if it ties.
+        slot = levels.searchsorted(scores[~inside]) + levels.searchsorted(scores[~inside], "right")
+        outsiders = self._tally(slot, 2 * len(levels) + 1, ~inside)
+        below = outsiders.cumsum(axis=0)
+        beaten = below[1::2] - outsiders[1::2] / 2
+        return (members * beaten).sum(axis=0), members.sum(axis=0) * below[-1]
+
+    def _tally(self, slots: Ints, size: int, chosen: Bools | slice = slice(None)) -> Floats:
+        """Slots × resamples: how many of the chosen samples fall in each slot."""
+        cells = np.ones(len(slots), np.float32), (slots, self.subjects[chosen])
+        return (sparse.csr_matrix(cells, (size, len(self.counts))) @ self.draws).astype(float)
+
+    def _mean_of_classes(self, right: Floats, total: Floats) -> Estimate:
+        whole = (total > 0).all(axis=0)  # a resample may lack a class
+        unseen_errors = 1 - TAIL ** (1 / (self.counts > 0).sum(axis=0).min())
+        values = (right[:, whole] / total[:, whole]).mean(axis=0)
+        return self._estimate(values, unseen_errors / len(self.classes))
+
+    @staticmethod
+    def _estimate(values: Floats, unseen_errors: float) -> Estimate:
+        """Resampling cannot show errors that a study was too small to meet, so a perfect score
+        would get no interval. The bounds allow for the error rate that could have gone unseen."""
+        low, high = np.quantile(values, [TAIL, 1 - TAIL])
+        low, high = min(low, 1 - unseen_errors, values[0]), max(high, unseen_errors, values[0])
+        return Estimate(float(values[0]), float(low), float(high))
+
+
+def auc(labels: Ints, scores: Floats) -> float:
+    return Scorer(labels, None, resamples=0).auc(scores).value
+
+
+def alone(evidence: Floats, kind: str) -> Floats:
+    """By one kind of evidence alone, each class's lead over the best of the other classes."""
+    scores = evidence[..., EVIDENCE.index(kind)]
+    second, first = np.partition(scores, -2, axis=1)[:, -2:].T[:, :, None]
+    return scores - np.where(scores == first, second, first)

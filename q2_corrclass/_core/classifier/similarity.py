@@ -1,0 +1,105 @@
+"""Evidence from similar training samples: kernel ridge regression. It sees non-linear effects."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg, sparse
+
+from ..arrays import Floats, Ints, row_blocks
+from .linear_algebra import leading_axes
+from .weights import SUBJECT_SHARE, discount, repeat_groups, sample_weights
+
+MAX_LANDMARKS = 512  # above this many samples, a seeded subset spans the kernel (Nyström)
+AXES = 25  # features that move together are less noisy, so these leading axes are stretched...
+STRETCH_FROM = 0.002  # ...the more, the further their share of the variance exceeds this
+ROOTS_SHARE = 0.15  # ranks forget which features dominate a sample; root proportions restore it
+LINEAR_SHARE = 0.05  # lets the kernel follow a trend beyond its nearest samples
+RIDGE = 0.1
+JITTER = 1e-8  # per sample: keeps the equations solvable when two landmarks are the same
+TINY = 1e-12
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A map from samples to points, and the landmark points that samples are compared with."""
+
+    stretch: Annotated[Floats, "kept", "axes"]
+    typical_size: float
+    roots_mean: Annotated[Floats, "dominant"]
+    roots_scale: float
+    landmarks: Annotated[NDArray[np.float32], "landmarks", "coordinates"]
+
+    def __post_init__(self) -> None:
+        if self.typical_size <= 0:
+            raise ValueError("the kernel's scale is not positive")
+
+    def points(self, ranks: Floats, roots: Floats) -> Floats:
+        """Ranks and their stretched axes, drawn halfway to one length, then root proportions."""
+        points = np.hstack([ranks, ranks @ self.stretch, (roots - self.roots_mean)])
+        ranked = points[:, : sum(self.stretch.shape)]
+        ranked *= (_squares(ranked)[:, None] * self.typical_size + TINY) ** -0.25
+        points[:, ranked.shape[1] :] *= self.roots_scale
+        return points
+
+    def __call__(self, ranks: Floats, roots: Floats) -> Floats:
+        """Samples × landmarks: a constant, a linear kernel and a Cauchy kernel, summed."""
+        landmarks = self.landmarks.astype(float)
+        out = np.empty((len(ranks), len(landmarks)))
+        for rows in row_blocks(len(ranks), landmarks.shape[1]):
+            out[rows] = _kernel(self.points(ranks[rows], roots[rows]), landmarks)
+        return out
+
+
+def fit_kernel(ranks: Floats, roots: Floats, seed: int) -> tuple[Kernel, Floats, Ints]:
+    """The kernel, its values for the training samples, and which of these are landmarks."""
+    values, axes = leading_axes(ranks, AXES, refinements=2)
+    total = _squares(ranks).sum() + TINY
+    extra = np.sqrt(1 + values / total / STRETCH_FROM) - 1
+    kernel = Kernel(
+        axes.T * np.sqrt(extra),
+        float(total + values @ extra) / len(ranks),
+        roots.mean(axis=0),
+        float(np.sqrt(ROOTS_SHARE / (roots.var(axis=0).sum() + TINY))),
+        np.empty((0, 0), np.float32),
+    )
+    chosen = np.sort(np.random.default_rng(seed).permutation(len(ranks))[:MAX_LANDMARKS])
+    kernel = replace(kernel, landmarks=kernel.points(ranks[chosen], roots[chosen]).astype("f4"))
+    return kernel, kernel(ranks, roots), chosen
+
+
+def fit_ridge(similar: Floats, among_landmarks: Floats, labels: Ints, subjects: Ints) -> Floats:
+    """Landmarks × classes: regress class membership on the kernel, with classes weighted equally.
+
+    Repeats of a subject share part of their noise. Subtracting part of their mean makes the noise
+    independent, as in a random-intercept model.
+    """
+    classes = labels.max() + 1
+    group, repeats = repeat_groups(labels, subjects)
+    root_weights = np.sqrt(sample_weights(labels, subjects) / discount(repeats))[:, None]
+    remains = np.sqrt((1 - SUBJECT_SHARE) * discount(repeats))[:, None]
+    if repeats.max() > 1:
+        means = sparse.csr_matrix((1 / repeats, (group, np.arange(len(group))))) @ similar
+        design = (similar - (1 - remains) * means[group]) * root_weights
+    else:
+        design = similar * (remains * root_weights)
+    targets = (np.eye(classes)[labels] - 1 / classes) * remains * root_weights
+    system = design.T @ design
+    system += RIDGE * among_landmarks
+    system.flat[:: len(system) + 1] += JITTER * len(labels)
+    factor = linalg.cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
+    return linalg.cho_solve(factor, design.T @ targets, check_finite=False)
+
+
+def _kernel(points: Floats, landmarks: Floats) -> Floats:
+    products = points @ landmarks.T
+    out = (1 + _squares(points))[:, None] + _squares(landmarks)
+    out -= 2 * products
+    np.reciprocal(out, out=out)
+    out += LINEAR_SHARE * products + 1
+    return out
+
+
+def _squares(rows: Floats) -> Floats:
+    return np.einsum("ij,ij->i", rows, rows)

@@ -1,0 +1,70 @@
+"""Zero replacement and the centred log-ratio, as a scikit-learn transformer."""
+
+from typing import Any
+
+from numpy.typing import ArrayLike
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils.validation import check_non_negative
+
+from .._core.arrays import Floats, Matrix
+from .._core.composition import PRIORS, Prior, clr, read_composition
+from .._core.values import Reading
+from .base import TableEstimator, warn_of_empty
+
+
+class CLRTransformer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
+    """Replace zeros (Bayesian-multiplicative), then take the centred log-ratio of each row.
+
+    Takes non-negative samples × features tables, dense or sparse, and gives dense ones. A row of
+    zeros has no composition: it gives zeros, with a warning.
+
+    Parameters
+    ----------
+    prior : {"bayes-laplace", "jeffreys", "perks", "square-root"}
+        Sets what a zero count becomes (Martín-Fernández et al. 2015). Proportions do not use it.
+    values : {"auto", "counts", "proportions"}
+        What the numbers are. The choice is made at fitting, and kept in `values_`.
+
+    Examples
+    --------
+    >>> CLRTransformer().fit_transform([[10, 0, 5, 85]]).round(2).tolist()
+    [[0.22, -2.11, -0.47, 2.36]]
+    """
+
+    def __init__(self, prior: Prior = "bayes-laplace", values: str = "auto") -> None:
+        self.prior = prior
+        self.values = values
+
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> "CLRTransformer":
+        self._fit(X)
+        return self
+
+    def transform(self, X: ArrayLike) -> Floats:
+        x = self._table(X, fitting=False)
+        check_non_negative(x, type(self).__name__)
+        self._reading.check(x)
+        return self._transform(x)
+
+    def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None) -> Floats:
+        return self._transform(self._fit(X))
+
+    def _fit(self, X: ArrayLike) -> Matrix:
+        if self.prior not in PRIORS:
+            raise ValueError(f"prior must be one of {PRIORS}, not {self.prior!r}.")
+        x = self._table(X, fitting=True)
+        check_non_negative(x, type(self).__name__)
+        self._reading: Reading = read_composition(x, self.values)
+        self.values_ = self._reading.kind
+        return x
+
+    def _transform(self, x: Matrix) -> Floats:
+        warn_of_empty(self._reading.empty(x), "their log-ratios are given as zeros")
+        return clr(x, self.values_, self.prior)
+
+    def _more_tags(self) -> dict[str, Any]:
+        return {"requires_positive_X": True}
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.positive_only = True
+        return tags
