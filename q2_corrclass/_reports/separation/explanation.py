@@ -1,0 +1,96 @@
+"""What separates the groups: abundance, correlation structure, or sequencing depth."""
+
+from ..._core.classifier.scores import Estimate, alone
+from ..._types.affinities import Validation
+from ..page import COLOURS, GREY, Page, named_axis
+from .estimates import estimate_table, shown
+from .truth import Truth
+
+# An interval ignores how the model varies with its training samples, so chance alone often lifts
+# its lower end a little above one half. A signal is called clear only beyond this.
+CLEAR = 0.55
+
+
+def is_clear(auc: Estimate) -> bool:
+    return auc.low > CLEAR
+
+
+def is_suspect(auc: Estimate) -> bool:
+    """A confounder gets no such benefit of the doubt."""
+    return auc.low > 0.5
+
+
+def add(page: Page, validation: Validation, truth: Truth) -> None:
+    assert truth.scorer and truth.auc
+    abundance, structure = (
+        truth.scorer.auc(alone(validation.evidence, kind)) for kind in ("abundance", "structure")
+    )
+    by_depth = validation.design.depth_alone
+    depth = None if by_depth is None else truth.scorer.auc(by_depth)
+    rows = {
+        "The classifier": truth.auc,
+        "Abundance alone": abundance,
+        "Correlation structure alone": structure,
+    } | ({"Sequencing depth alone": depth} if depth else {})
+    page.section("What separates the groups")
+    page.text(reading(truth.auc, abundance, structure, depth), "finding")
+    _plot(page, rows)
+    estimate_table(page, "explanation", ("evidence", "held-out AUC"), rows)
+    if depth is None:
+        page.text("Depth is not shown, because the table does not hold counts.", "note")
+
+
+def reading(
+    whole: Estimate, abundance: Estimate, structure: Estimate, depth: Estimate | None
+) -> str:
+    """One sentence that reads the AUCs."""
+    a, s = f"(AUC {shown(abundance.value)})", f"(AUC {shown(structure.value)})"
+    if is_clear(abundance) and is_clear(structure):
+        if abundance.low > structure.high:
+            verdict = f"differ mainly in abundance {a}, and also in correlation structure {s}"
+        elif structure.low > abundance.high:
+            verdict = f"differ mainly in correlation structure {s}, and also in abundance {a}"
+        else:
+            verdict = f"differ both in abundance {a} and in correlation structure {s}"
+    elif is_clear(abundance):
+        verdict = f"differ in abundance {a}, with no clear sign in correlation structure {s}"
+    elif is_clear(structure):
+        verdict = f"differ in correlation structure {s}, with no clear sign in abundance {a}"
+    elif is_clear(whole):
+        verdict = f"can be told apart, but not clearly by abundance {a} or structure {s} alone"
+    else:
+        verdict = f"show no clear difference in abundance {a} or in correlation structure {s}"
+    if depth is None:
+        return f"The groups {verdict}."
+    d = f"(AUC {shown(depth.value)})"
+    if not is_suspect(depth):
+        return f"The groups {verdict}; sequencing depth does not clearly separate them {d}."
+    degree, extent = ("about as well", "all") if depth.high >= whole.value else ("in part", "some")
+    return (
+        f"The groups {verdict}, but sequencing depth alone separates them {degree} {d}, so "
+        f"{extent} of any difference may be technical."
+    )
+
+
+def _plot(page: Page, rows: dict[str, Estimate]) -> None:
+    found = list(rows.values())
+    points = {
+        "x": [auc.value for auc in found],
+        "y": list(range(len(found))),
+        "error_x": {
+            "array": [auc.high - auc.value for auc in found],
+            "arrayminus": [auc.value - auc.low for auc in found],
+        },
+        "mode": "markers",
+        "marker": {"size": 11, "color": COLOURS[0]},
+        "hovertemplate": "AUC %{x:.3f}<extra></extra>",
+    }
+    chance = {"type": "line", "x0": 0.5, "x1": 0.5, "y0": 0, "y1": 1, "yref": "paper"}
+    lowest = min(0.45, *(auc.low - 0.02 for auc in found))
+    layout = {
+        "xaxis": {"title": {"text": "Held-out AUC (0.5 is chance)"}, "range": [lowest, 1.01]},
+        "yaxis": named_axis(rows) | {"range": [len(rows) - 0.5, -0.5]},
+        "shapes": [chance | {"line": {"color": GREY, "dash": "dash"}}],
+        "height": 230,
+    }
+    page.figure("explanation", [points], layout)

@@ -1,0 +1,127 @@
+"""Fixtures that all tests share: the plugin's actions, a browser, and Parsl workers."""
+
+import os
+import shutil
+import sys
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from threading import Thread
+
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    max_examples=20,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def actions():
+    from qiime2.plugins import corrclass
+
+    return corrclass.actions
+
+
+class Report:
+    """A visualization, exported and open in a frame of a browser that cannot reach the network."""
+
+    def __init__(self, page, frame, folder):
+        self.page, self.frame, self.folder = page, frame, folder
+
+    @property
+    def text(self):
+        return self.frame.inner_text("main")
+
+    def table(self, name):
+        return pd.read_csv(self.folder / f"{name}.tsv", sep="\t", keep_default_na=False)
+
+    def download(self, selector):
+        with self.page.expect_download() as started:
+            self.frame.click(selector)
+        return Path(started.value.path()).read_text(encoding="utf-8")
+
+    def hover(self, selector):
+        """The tooltip that appears over the first element that matches."""
+        element = self.frame.locator(selector).first
+        element.scroll_into_view_if_needed()
+        element.hover(force=True)
+        return self.frame.locator(".hoverlayer .hovertext").first.text_content()
+
+
+class QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, *args):
+        pass
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    names = (os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome")
+    found = next(filter(None, map(shutil.which, names)), None)
+    if found is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Install Chromium, or set CHROMIUM.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=found)
+
+
+@pytest.fixture
+def open_report(browser, tmp_path):
+    """Opens visualizations as QIIME 2 View does. Any error or outside request fails the test."""
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=tmp_path))
+    Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    origin, faults = f"http://127.0.0.1:{server.server_port}", []
+    context = browser.new_context(viewport={"width": 1200, "height": 900})
+
+    def refuse(route):
+        faults.append(f"request to {route.request.url}")
+        route.abort()
+
+    context.route(lambda url: not url.startswith(origin), refuse)
+
+    def open_one(visualization):
+        folder = tmp_path / str(visualization.uuid)
+        visualization.export_data(folder)
+        (folder / "outer.html").write_text(
+            '<link rel="icon" href="data:,">'
+            '<iframe name="view" src="index.html" style="width:100%;height:860px"></iframe>'
+        )
+        page = context.new_page()
+        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("dialog", lambda dialog: (faults.append("a dialog opened"), dialog.dismiss()))
+        page.goto(f"{origin}/{folder.name}/outer.html")
+        frame = page.frame("view")
+        frame.wait_for_function(
+            "[...document.querySelectorAll('figure')].every(f => f.querySelector('.main-svg'))"
+        )
+        return Report(page, frame, folder)
+
+    yield open_one
+    context.close()
+    server.shutdown()
+    server.server_close()
+    assert faults == []
+
+
+@pytest.fixture
+def workers(tmp_path, monkeypatch):
+    """A context in which `action.parallel(...)` runs on two real Parsl worker processes."""
+    import parsl
+    from parsl.executors import HighThroughputExecutor
+    from parsl.providers import LocalProvider
+    from qiime2.sdk.parallel_config import ParallelConfig
+
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    executor = HighThroughputExecutor(
+        label="default", address="127.0.0.1", max_workers_per_node=2, provider=LocalProvider()
+    )
+    return ParallelConfig(parsl.Config([executor], run_dir=str(tmp_path / "runinfo")))
