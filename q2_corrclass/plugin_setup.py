@@ -1,6 +1,6 @@
 """The plugin's entry point. Importing a family of actions registers it."""
 
-from ._registration import classifier, composition  # noqa: F401
+from ._registration import classifier, comparison, composition, subgroups  # noqa: F401
 from ._registration.plugin import plugin
 
 __all__ = ["plugin"]

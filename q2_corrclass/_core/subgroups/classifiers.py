@@ -8,8 +8,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
-from ..arrays import Bools, Floats, Ints, row_blocks
-from .profiles import check_indices
+from ..arrays import Bools, Floats, Ints, check_codes, row_blocks
 
 TREES = 100
 LEAF = -1  # what scikit-learn gives as the children of a leaf
@@ -57,7 +56,7 @@ class Forest:
     def __post_init__(self) -> None:
         nodes = len(self.children)
         inner = np.flatnonzero(self.children[:, 0] != LEAF)
-        check_indices(self.feature[inner], self.width, "feature")
+        check_codes(self.feature[inner], self.width, "features")
         links = np.concatenate([self.roots, self.children[inner].ravel()])
         # With one way into each node, a walk from a root can neither loop nor be repeated.
         if not nodes or not len(self.roots) or not np.array_equal(np.sort(links), range(nodes)):
@@ -113,4 +112,9 @@ class Discriminant:
         return (x - self.midpoint) @ self.weights > 0
 
 
-CLASSIFIERS = {"svm": SupportVectors.fit, "rf": Forest.fit, "dlda": Discriminant.fit}
+Classifier = SupportVectors | Forest | Discriminant
+CLASSIFIERS: dict[str, type[Classifier]] = {
+    "svm": SupportVectors,
+    "rf": Forest,
+    "dlda": Discriminant,
+}

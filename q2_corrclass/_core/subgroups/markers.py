@@ -38,6 +38,12 @@ def levels(scores: Floats, members: Bools, new: Floats | None = None) -> Floats:
     return ((scores if new is None else new) - outside) / (inside - outside)
 
 
+def prominence(profiles: Floats, members: Bools) -> Floats:
+    """Orders a bicluster's features for a reader: the rise, discounted where it is inconsistent."""
+    rise = profiles[members].mean(axis=0) - profiles[~members].mean(axis=0)
+    return rise * np.abs(rise) * np.sqrt(precision(profiles.var(axis=0)))
+
+
 def outlying(values: Floats) -> float:
     """How far from the median a value becomes an outlier."""
     return OUTLIER_DEVIATIONS * stats.median_abs_deviation(values, scale="normal")

@@ -5,17 +5,18 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import numpy as np
+from scipy.spatial.distance import pdist, squareform
 
-from ..arrays import Bools, Floats, Ints, Matrix, row_blocks
+from ..arrays import Bools, Floats, Ints, Matrix, check_codes, row_blocks
 from ..folds import subject_codes
 from ..progress import progress
 from ..values import Reading
 from .biclusters import Biclusters
-from .classifiers import CLASSIFIERS, Discriminant, Forest, SupportVectors
+from .classifiers import CLASSIFIERS, Classifier, Forest
 from .markers import outlying, precision
 from .novelty import Points, Reference, fit_references
 from .order import at_most
-from .profiles import Profiler, Training, check_indices, prepare
+from .profiles import Profiler, Training, prepare
 
 MAX_PER_SIDE = 1500  # members, and others, that train one classifier: a kernel is quadratic
 MAX_GATE = 0.7  # of the way up to the members' median: however alike they are, so high will do
@@ -57,7 +58,7 @@ class Component:
     """One bicluster's classifier, m_i in the paper, on its `columns` of the profile."""
 
     columns: Annotated[Ints, "markers"]
-    classifier: SupportVectors | Forest | Discriminant
+    classifier: Classifier
     gate: Gate | None
 
     def __post_init__(self) -> None:
@@ -90,8 +91,11 @@ class CompositeModel:
     references: tuple[Reference, ...]
 
     def __post_init__(self) -> None:
+        width = len(self.profiler.features)
         for component in self.components:
-            check_indices(component.columns, len(self.profiler.features), "feature")
+            check_codes(component.columns, width, "features")
+        if {reference.exemplars.profiles.shape[1] for reference in self.references} != {width}:
+            raise ValueError("its reference samples have the wrong shape")
         if not len(self.sizes) or (np.diff(self.sizes) > 0).any() or self.sizes[-1] < 1:
             raise ValueError("its subgroups' sizes are not valid")
         if len(self.references) != self.majors + 1:
@@ -100,6 +104,11 @@ class CompositeModel:
     @property
     def majors(self) -> int:
         return int(np.count_nonzero(self.sizes >= self.settings.min_subgroup_size))
+
+    def distances(self) -> Floats:
+        """Between the mean profiles of the major subgroups."""
+        means = np.array([each.exemplars.profiles.mean(axis=0) for each in self.references])
+        return squareform(pdist(means))[:-1, :-1]
 
     def assign(self, x: Matrix) -> Assignment:
         """Columns beyond those of the training table are features that it did not have."""
@@ -180,7 +189,7 @@ def _fit_component(
     gate = Gate.fit(block, inside) if settings.gate else None
     if gate is not None:
         inside = inside & gate.passes(block)
-    classifier = CLASSIFIERS[settings.classifier](block, inside, settings.random_state)
+    classifier = CLASSIFIERS[settings.classifier].fit(block, inside, settings.random_state)
     return Component(columns, classifier, gate)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Bools, Floats, Ints, Matrix, dense, row_blocks, row_sums
+from ..arrays import Bools, Floats, Ints, Matrix, check_codes, dense, row_blocks, row_sums
 from ..resources import require_memory
 from ..values import Reading
 from .order import at_most, content_order
@@ -34,7 +34,7 @@ class Profiler:
     scale: Annotated[Floats, "profile"]
 
     def __post_init__(self) -> None:
-        check_indices(self.features, self.width, "feature")
+        check_codes(self.features, self.width, "features")
         if self.depth <= 0 or (self.scale <= 0).any():
             raise ValueError("a depth or scale is not positive")
 
@@ -94,11 +94,6 @@ def prepare(x: Matrix, reading: Reading, max_features: int, needed: Ints | None 
     return Training(profiler, rows, examined, shallow, rescaled)
 
 
-def check_indices(indices: Ints, size: int, name: str) -> None:
-    if indices.size and not 0 <= indices.min() <= indices.max() < size:
-        raise ValueError(f"a {name} index is out of range")
-
-
 def _rescale(x: Matrix, reading: Reading, depth: float) -> Matrix:
     if reading.kind == "continuous":
         return x
@@ -118,6 +113,7 @@ def _moments(x: Matrix) -> tuple[Floats, Floats]:
     """Each feature's mean and standard deviation, without a dense copy."""
     samples, features = x.shape
     mean = np.asarray(x.sum(axis=0)).ravel() / samples
+    squares: Matrix
     if sparse.issparse(x):
         squares = np.bincount(x.indices, (x.data - mean[x.indices]) ** 2, features)
         squares = squares + (samples - np.bincount(x.indices, minlength=features)) * mean**2

@@ -12,7 +12,7 @@ NEGLIGIBLE = 1e-7  # the tail of a binomial beyond this changes no digit that ma
 
 def common_depth(totals: Floats) -> float:
     """The depth of the shallowest sample, disregarding a few that are very shallow."""
-    floor = min(ENOUGH_READS, np.quantile(totals, SHALLOW_SHARE, method="lower"))
+    floor = min(ENOUGH_READS, float(np.quantile(totals, SHALLOW_SHARE, method="lower")))
     return float(totals[totals >= floor].min())
 
 

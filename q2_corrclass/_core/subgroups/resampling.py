@@ -5,13 +5,12 @@ from typing import Annotated
 
 import numpy as np
 
-from ..arrays import Bools, Ints, Matrix
+from ..arrays import Bools, Ints, Matrix, check_codes
 from ..folds import assign_folds, subject_codes
-from ..progress import progress
+from ..resources import spread
 from ..values import Reading
 from .biclusters import Biclusters, SearchSettings, find_biclusters
 from .model import EMPTY, STATUSES, Assignment, ModelSettings, fit_model
-from .profiles import check_indices
 from .scores import pattern_numbers
 
 FOLDS = 4  # a resample holds out one; leaving out less would make any subgroup look stable
@@ -23,13 +22,13 @@ class Resample:
 
     number: int
     biclusters: int
-    held_out: Annotated[Bools, "samples"]
-    pattern: Annotated[Ints, "samples"]
-    status: Annotated[Ints, "samples"]
+    held_out: Annotated[Bools, "trained"]
+    pattern: Annotated[Ints, "trained"]
+    status: Annotated[Ints, "trained"]
 
     def __post_init__(self) -> None:
-        check_indices(self.pattern, len(self.pattern), "pattern")
-        check_indices(self.status, len(STATUSES), "status")
+        check_codes(self.pattern, len(self.pattern), "patterns")
+        check_codes(self.status, len(STATUSES), "statuses")
 
 
 def resample(
@@ -68,7 +67,8 @@ def leave_one_out(
     folds = _deal(x, reading, subjects, max_folds, settings.random_state)
     patterns = np.zeros_like(biclusters.samples)
     status, novelty = np.full(len(folds), EMPTY), np.full(len(folds), np.nan)
-    for fold in progress(range(folds.max() + 1), "Leaving out", folds.max() + 1):
+
+    def leave(fold: int) -> None:
         out = folds == fold
         inside = biclusters.samples[~out & (folds >= 0)]
         # A bicluster of one subject has nothing left to train on, and answers no.
@@ -78,6 +78,8 @@ def leave_one_out(
         patterns[out] = inside.all(axis=0)
         patterns[np.ix_(out, learnable)] = assigned.patterns
         status[out], novelty[out] = assigned.status, assigned.novelty
+
+    spread(leave, range(folds.max() + 1), "Leaving samples out")
     return Assignment(patterns, status, novelty), folds
 
 
@@ -88,7 +90,7 @@ def _deal(x: Matrix, reading: Reading, subjects: Ints | None, folds: int, seed: 
     if not codes.any():
         raise ValueError(
             "Samples cannot be held out, because all those that are not empty come from one "
-            "subject. Check the subjects column, or leave it out."
+            "subject. Check the subjects column and the table's filters, or set resamples to 0."
         )
     dealt = np.full(len(filled), -1)
     dealt[filled] = assign_folds(np.zeros(len(codes), np.int64), codes, folds, seed)

@@ -47,14 +47,20 @@ def score(labels: Ints, predicted: Ints, patterns: Ints, groups: int) -> Scores:
     correct = np.bincount(labels[right], minlength=groups)
     false = np.bincount(predicted[~right & (predicted != NO_LABEL)], minlength=groups)
     with np.errstate(invalid="ignore"):
-        sensitivity, specificity = correct / sizes, 1 - false / (len(labels) - sizes)
+        sensitivity = np.divide(correct, sizes)
+        specificity = 1 - np.divide(false, len(labels) - sizes)
     ari = adjusted_rand_score(labels, patterns)
     return Scores(correct, sensitivity, specificity, right.mean(), sizes.max() / len(labels), ari)
 
 
-def best_jaccard(groups: Ints, others: Ints) -> Floats:
-    """For each group, its largest overlap with a group of another partition (Hennig 2007)."""
+def best_matches(groups: Ints, others: Ints) -> Floats:
+    """For each group, the highest correlation of its membership with a group of another partition.
+
+    Unlike an overlap, it is 0 for a large group when the other partition has only one.
+    """
     shared = np.zeros((groups.max() + 1, others.max() + 1))
-    np.add.at(shared, (groups, others), 1)
-    union = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
-    return (shared / np.maximum(union, 1)).max(axis=1)
+    np.add.at(shared, (groups, others), 1 / len(groups))
+    rows, columns = shared.sum(axis=1, keepdims=True), shared.sum(axis=0)
+    spread = np.sqrt(np.abs(rows * (1 - rows) * columns * (1 - columns)))
+    varies = spread > 0.5 / len(groups)  # one sample against the rest gives twice this
+    return np.divide(shared - rows * columns, spread, out=0 * shared, where=varies).max(axis=1)

@@ -11,6 +11,7 @@ from .scores import pattern_numbers
 
 # Separations are Ashman's D: the gap between two means, in standard deviations.
 BELL_SEPARATION = 2.7  # what cutting one bell curve in half gives
+EVEN_SEPARATION = 3.5  # and what cutting an even gradient in half gives
 CHANCE_SEPARATION = 5.0  # over the root of its size, what a set can gain by being searched for
 SUBTYPE_SEPARATION = 6.0  # a division of a bicluster already kept must leave a real gap
 CRISP_SEPARATION = 7.0  # so wide a gap counts even if the members differ in other ways
@@ -19,6 +20,8 @@ CRISP_FEATURES = 3  # but not on fewer features: any 0/1 feature has a perfect g
 MAX_MIXING = 0.25  # members must be one another's neighbours, not just share one trait
 MIXING_FLOOR = 0.01  # differences in mixing below this do not decide between candidates
 MAX_VALLEY = 0.85  # as many samples at the boundary as at the centres is a gradient, cut in two
+VALLEY_ERRORS = 2.0  # standard errors by which a valley must dip, if a gradient is as likely
+NEAR_HALF = 0.2  # a gradient is cut within this of its middle
 VALLEY_WIDTH = 0.25  # of the distance between the two centres
 MIN_PEAK = 10  # fewer samples than this at a centre cannot show that a valley is missing
 MIN_NOVELTY = 0.25  # of a membership's variance, left over by the biclusters already kept
@@ -49,7 +52,8 @@ def select(
         gap, mixed = separation(score, inside), mixing(inside, neighbours)
         chance = CHANCE_SEPARATION / np.sqrt(min(inside.sum(), (~inside).sum()))
         crisp = gap >= CRISP_SEPARATION + 2 * chance and len(features) >= CRISP_FEATURES
-        apart = gap >= BELL_SEPARATION + chance and _has_valley(score, inside)
+        doubtful = gap < EVEN_SEPARATION + chance and abs(inside.mean() - 0.5) < NEAR_HALF
+        apart = gap >= BELL_SEPARATION + chance and _has_valley(score, inside, doubtful)
         if apart and (crisp or mixed <= MAX_MIXING):
             # Weighting fully by size would favour unions of unrelated subgroups.
             merit = inside.std() * np.square(rise[:, index]).sum() / (mixed + MIXING_FLOOR)
@@ -81,13 +85,15 @@ def _held_out_score(block: Floats, members: Bools, weights: Floats) -> Floats:
     return ((block - (inside + outside) / 2) * (inside - outside - own)) @ weights
 
 
-def _has_valley(score: Floats, members: Bools) -> bool:
+def _has_valley(score: Floats, members: Bools, doubtful: bool) -> bool:
     """Whether the scores fall into two heaps, rather than along an even gradient."""
     others = np.count_nonzero(~members)
     low, high = np.median(score[~members]), np.median(score[members])
     boundary = np.sort(score)[others - 1 : others + 1].mean()
     reach = VALLEY_WIDTH / 2 * (high - low)
     valley, *peaks = (np.count_nonzero(abs(score - at) < reach) for at in (boundary, low, high))
+    if doubtful:
+        return min(peaks) - valley > VALLEY_ERRORS * np.sqrt(min(peaks) + valley)
     return valley < MAX_VALLEY * max(min(peaks), MIN_PEAK)
 
 

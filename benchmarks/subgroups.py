@@ -1,0 +1,152 @@
+"""Accuracy of subgroup discovery on held-out samples, beside k-means and spectral co-clustering.
+
+    python -m benchmarks.subgroups DATA_FOLDER
+
+Every method gets the same profiles (see docs/subgroups.md), so only the grouping differs.
+"""
+
+import argparse
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score, silhouette_score
+
+from q2_corrclass import SubgroupDiscovery
+from q2_corrclass import _simulations as simulations
+from q2_corrclass._core.arrays import Bools, Floats, Ints, Matrix
+from q2_corrclass._core.subgroups.biclusters import SearchSettings
+from q2_corrclass._core.subgroups.model import ModelSettings
+from q2_corrclass._core.subgroups.profiles import prepare
+from q2_corrclass._core.subgroups.scores import majority_labels, pattern_numbers
+from q2_corrclass._core.values import read_values
+
+from .studies import load_study
+
+Grouping = tuple[Ints, Ints, Bools]  # groups of the training and test samples, and test unknowns
+Method = Callable[[Matrix, Matrix, int], Grouping]
+Rows = Iterator[tuple[str, str, float]]  # measure, method, value
+
+TRAINING_SHARE = 0.6
+STUDIES = {"vaginal": "state_type", "hmp-sites": "habitat", "lung": "histology"}
+
+
+def composite(train: Matrix, test: Matrix, model: SubgroupDiscovery) -> Grouping:
+    model.fit(train)
+    groups = pattern_numbers(np.vstack([model.predict_patterns(x) for x in (train, test)]))
+    return groups[: len(train)], groups[len(train) :], model.predict_status(test) == "unknown"
+
+
+def k_means(train: Matrix, test: Matrix, choices: Iterable[int]) -> Grouping:
+    training = prepare(train, read_values(train), SearchSettings.max_features)
+    profiler = training.profiler
+    seen, new = (profiler.select(profiler.rescale(x)) for x in (train, test))
+    fits = [KMeans(k, n_init=5, random_state=0).fit(seen) for k in choices]
+    best = max(fits, key=lambda fit: silhouette_score(seen, fit.labels_))
+    return best.labels_, best.predict(new), np.zeros(len(test), bool)
+
+
+METHODS: dict[str, Method] = {
+    "corrclass": lambda train, test, k: composite(train, test, SubgroupDiscovery()),
+    "k-means, told k": lambda train, test, k: k_means(train, test, [k]),
+    "k-means, silhouette": lambda train, test, k: k_means(train, test, range(2, 11)),
+    "spectral, told k": lambda train, test, k: composite(
+        train, test, SubgroupDiscovery("spectral", n_biclusters=k, gate=False)
+    ),
+}
+
+
+def _by_majority(method: Method, train: Matrix, labels: Ints, test: Matrix) -> tuple[Ints, Bools]:
+    seen, new, unknown = method(train, test, len(np.unique(labels)))
+    return majority_labels(seen, labels, new, ModelSettings.min_subgroup_size), unknown
+
+
+def chen(seed: int) -> Rows:
+    for signal in (11, 8):
+        (train, labels), (test, truth) = simulations.chen(seed, signal)
+        for name, method in METHODS.items():
+            right = _by_majority(method, train, labels, test)[0] == truth
+            yield f"chen, signal {signal}: accuracy", name, right.mean()
+            yield f"chen, signal {signal}: S4 sensitivity", name, right[truth == 4].mean()
+
+
+def fingerprints(seed: int) -> Rows:
+    (train, labels), (test, truth) = simulations.fingerprints(seed)
+    for name, method in METHODS.items():
+        predicted, unknown = _by_majority(method, train, labels, test)
+        right = np.where(truth < 0, unknown, ~unknown & (predicted == truth))
+        yield "fingerprints: accuracy", name, right.mean()
+        yield "fingerprints: decoys unknown", name, unknown[truth < 0].mean()
+
+
+def planted(seed: int) -> Rows:
+    table, blocks = simulations.planted(seed)
+    for name, model in (
+        ("corrclass", SubgroupDiscovery()),
+        ("spectral, told k", SubgroupDiscovery("spectral", n_biclusters=len(blocks))),
+    ):
+        model.fit(table)
+        found = [np.outer(*sides) for sides in zip(model.rows_, model.columns_)]
+        overlaps = []
+        for block in blocks:
+            true = np.zeros(table.shape, bool)
+            true[np.ix_(*block)] = True
+            overlaps.append(max(((true & f).sum() / (true | f).sum() for f in found), default=0))
+        yield "planted: Jaccard of the worst of six", name, min(overlaps)
+
+
+def structureless(seed: int) -> Rows:
+    noise = np.random.default_rng(seed).normal(size=(100, 300))
+    for name, table in (("two runs", simulations.two_runs(seed)), ("Gaussian noise", noise)):
+        yield f"{name}: any bicluster", "corrclass", len(SubgroupDiscovery().fit(table).rows_) > 0
+
+
+def split(study: str, table: Floats, labels: Ints, seed: int) -> Rows:
+    order = np.random.default_rng(seed).permutation(len(labels))
+    train, test = np.split(order, [int(TRAINING_SHARE * len(order))])
+    for name, method in METHODS.items():
+        _, groups, unknown = method(table[train], table[test], labels.max() + 1)
+        yield f"{study}: ARI", name, adjusted_rand_score(labels[test], groups)
+        if name == "corrclass":
+            yield f"{study}: ordinary samples unknown", name, unknown.mean()
+
+
+def left_out(study: str, table: Floats, labels: Ints) -> Rows:
+    for label in np.unique(labels):
+        unknown = METHODS["corrclass"](table[labels != label], table[labels == label], 0)[2]
+        yield f"{study}: a group left out is unknown", "corrclass", unknown.mean()
+
+
+def run(data: Path, first: int) -> Rows:
+    for simulation, repeats in (
+        (chen, 20),
+        (fingerprints, 10),
+        (planted, 20),
+        (structureless, 200),
+    ):
+        for seed in range(first, first + repeats):
+            yield from simulation(seed)
+    for study, column in STUDIES.items():
+        table, metadata = load_study(data, study)
+        x, labels = table.to_numpy(), pd.factorize(metadata[column])[0]
+        for seed in range(first, first + 10):
+            yield from split(study, x, labels, seed)
+        if study == "hmp-sites":
+            yield from left_out(study, x, labels)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Accuracy of subgroup discovery.")
+    parser.add_argument("data", type=Path, help="the folder of public studies")
+    parser.add_argument("--first-seed", type=int, default=1000, help="seeds under 1000 tuned it")
+    arguments = parser.parse_args()
+    rows = pd.DataFrame(run(arguments.data, arguments.first_seed), columns=["measure", "by", "x"])
+    values = rows.astype({"x": float}).groupby(["measure", "by"], sort=False)["x"]
+    cells = values.agg(lambda x: f"{x.mean():.3f} ({x.min():.2f})").unstack(sort=False)
+    print("Mean (lowest) over seeds", cells.fillna("").to_string(), sep="\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,321 @@
+"""The types and actions of subgroup discovery."""
+
+import pandas as pd
+import qiime2
+from q2_types.sample_data import SampleData
+from qiime2.plugin import (
+    Bool,
+    Choices,
+    Int,
+    List,
+    MetadataColumn,
+    Numeric,
+    Range,
+    Str,
+    Visualization,
+)
+
+from .._actions.biclusters import find_biclusters
+from .._actions.subgroup_discovery import collate_subgroups, discover_share, discover_subgroups
+from .._actions.subgroups import cross_validate_subgroups, fit_subgroups, predict_subgroups
+from .._reports.bicluster_heatmap import bicluster_heatmap
+from .._reports.patterns import pattern_table
+from .._reports.survival import survival_plot
+from .._storage.model_file import load_model
+from .._types.biclusters import BiclusterList, Biclusters, BiclustersDirFmt, BiclustersFormat
+from .._types.stored import register_stored
+from .._types.subgroups import (
+    SubgroupModel,
+    SubgroupModelDirFmt,
+    SubgroupRecord,
+    Subgroups,
+    SubgroupsDirFmt,
+    SubgroupShare,
+    SubgroupShareDirFmt,
+)
+from .._types.tables import AnyTable
+from . import subgroups_examples as examples
+from .classifier import TABLE, TAXONOMY
+from .plugin import Column, Described, plugin, register, shared
+
+plugin.register_semantic_types(Biclusters, SubgroupModel, Subgroups, SubgroupShare)
+plugin.register_formats(BiclustersFormat, BiclustersDirFmt)
+plugin.register_artifact_class(
+    Biclusters,
+    BiclustersDirFmt,
+    description="Sets of samples, each with the features that mark it.",
+)
+register_stored(plugin, SubgroupModel, SubgroupModelDirFmt)
+register_stored(plugin, SampleData[Subgroups], SubgroupsDirFmt)
+register_stored(plugin, SubgroupShare, SubgroupShareDirFmt)
+
+
+@plugin.register_transformer
+def _read_biclusters(file: BiclustersFormat) -> BiclusterList:
+    return BiclusterList.read(file.path)
+
+
+@plugin.register_transformer
+def _write_biclusters(biclusters: BiclusterList) -> BiclustersFormat:
+    file = BiclustersFormat()
+    biclusters.write(file.path)
+    return file
+
+
+@plugin.register_transformer
+def _subgroups_as_frame(folder: SubgroupsDirFmt) -> pd.DataFrame:  # type: ignore[valid-type]
+    return load_model(SubgroupRecord, folder.path).frame()  # type: ignore[attr-defined]
+
+
+@plugin.register_transformer
+def _subgroups_as_metadata(folder: SubgroupsDirFmt) -> qiime2.Metadata:  # type: ignore[valid-type]
+    return qiime2.Metadata(_subgroups_as_frame(folder))
+
+
+PAPER = ("chen2014",)
+BICLUSTERS: Described = {
+    "biclusters": (Biclusters, "Sets of samples, each with the features that are raised in it.")
+}
+MODEL: Described = {"model": (SubgroupModel, "The model that assigns samples to subgroups.")}
+SUBGROUPS: Described = {
+    "subgroups": (
+        SampleData[Subgroups],
+        "Each sample's pattern, subgroup and status (major, minor, unknown or empty). It can be "
+        "used as metadata.",
+    )
+}
+KNOWN: Described = {
+    "metadata": (
+        Column,
+        "A column of known groups to compare the subgroups with. It plays no part in finding them.",
+    )
+}
+SEARCH: Described = {
+    "method": (
+        Str % Choices("svd", "spectral"),
+        "'svd' chooses the number of biclusters itself, lets them overlap, and finds none where "
+        "the samples form no subgroups. 'spectral' co-clustering always cuts the table into "
+        "n_biclusters blocks, whether or not they are real.",
+    ),
+    "min_bicluster_size": (Int % Range(2, None), "The fewest samples that a bicluster may have."),
+    "max_features": (
+        Int % Range(0, None),
+        "Search only this many of the most variable features. 0 searches them all.",
+    ),
+    "n_biclusters": (
+        Int % Range(2, 100, inclusive_end=True),
+        "Spectral method only: how many biclusters to make.",
+    ),
+}
+FIT: Described = {
+    "classifier": (
+        Str % Choices("svm", "rf", "dlda"),
+        "What learns each bicluster: a support vector machine, a random forest, or diagonal "
+        "linear discriminant analysis. They usually agree closely.",
+    ),
+    "min_subgroup_size": (
+        Int % Range(1, None),
+        "A pattern with fewer training samples than this is a minor subgroup.",
+    ),
+    "gate": (
+        Bool,
+        "Count a sample into a bicluster only if it has the bicluster's features about as strongly "
+        "as the members do. Turn it off for the plain model of Chen et al. 2014.",
+    ),
+}
+RESAMPLES: Described = {
+    "resamples": (
+        Int % Range(0, 1000, inclusive_end=True),
+        "How many times to repeat the whole discovery without a quarter of the subjects, to "
+        "measure each subgroup's stability and to score held-out samples. 0 skips it.",
+    )
+}
+RUNNING = shared("values", "missing_samples", "random_state", "n_jobs")
+
+register(
+    plugin.pipelines,
+    discover_subgroups,
+    name="Discover subgroups of samples, with reports",
+    description=(
+        "Find which subgroups the samples form, without any labels: which features mark each, how "
+        "they relate, how stable they are, and whether they follow sequencing depth. The model "
+        "can then assign new samples."
+    ),
+    inputs=TABLE | TAXONOMY,
+    parameters=KNOWN | shared("subjects") | SEARCH | FIT | RESAMPLES | RUNNING | shared("shares"),
+    outputs={
+        **BICLUSTERS,
+        **MODEL,
+        **SUBGROUPS,
+        "pattern_table": (Visualization, "The subgroups, their checks and their scores."),
+        "heatmap": (Visualization, "The table with its biclusters marked, and their features."),
+    },
+    cite=PAPER,
+    examples={"simulated_study": examples.discover},
+)
+
+register(
+    plugin.methods,
+    find_biclusters,
+    name="Find biclusters",
+    description=(
+        "Find sets of samples in which a set of features is raised. Biclusters from another tool "
+        "can be imported instead, from a TSV file with the columns bicluster, axis and id."
+    ),
+    inputs=TABLE,
+    parameters=SEARCH | shared("values", "random_state", "n_jobs"),
+    outputs=BICLUSTERS,
+    cite=PAPER,
+    examples={"simulated_study": examples.find},
+)
+
+register(
+    plugin.methods,
+    fit_subgroups,
+    name="Fit a subgroup model",
+    description=(
+        "Train one classifier per bicluster, on that bicluster's features. Each pattern of their "
+        "yes and no answers is a subgroup."
+    ),
+    inputs=TABLE | BICLUSTERS,
+    parameters=shared("subjects") | FIT | RUNNING,
+    outputs=MODEL,
+    cite=PAPER,
+    examples={"simulated_study": examples.fit},
+)
+
+register(
+    plugin.methods,
+    predict_subgroups,
+    name="Assign samples to subgroups",
+    description=(
+        "Assign each sample to a subgroup with a fitted model, or mark it as unknown if it is "
+        "unlike the subgroup's training samples. Features are matched by ID."
+    ),
+    inputs={"table": (AnyTable, "New samples, processed as the training samples were."), **MODEL},
+    parameters=shared("n_jobs"),
+    outputs=SUBGROUPS,
+    cite=PAPER,
+    examples={"new_samples": examples.predict},
+)
+
+register(
+    plugin.methods,
+    cross_validate_subgroups,
+    name="Assign samples to subgroups by leave-one-out",
+    description=(
+        "Assign each sample with classifiers that were trained without it and its subject, as Chen "
+        "et al. 2014 do. The biclusters stay as given, so this tests the classifiers only; "
+        "discover-subgroups tests the search too."
+    ),
+    inputs=TABLE | BICLUSTERS,
+    parameters={
+        **shared("subjects"),
+        "max_folds": (
+            Int % Range(2, None),
+            "The most models to fit. With more subjects than this, several are left out at a time.",
+        ),
+        **FIT,
+        **RUNNING,
+    },
+    outputs=SUBGROUPS,
+    cite=PAPER,
+    examples={"leave_one_out": examples.cross_validate},
+)
+
+register(
+    plugin.methods,
+    discover_share,
+    name="Do one share of discover-subgroups",
+    description=(
+        "A step of discover-subgroups, which calls it for you: assign some of the samples, and run "
+        "some of the resamples."
+    ),
+    inputs=TABLE | MODEL,
+    parameters=RESAMPLES | SEARCH | shared("random_state", "n_jobs", "share", "shares"),
+    outputs={"result": (SubgroupShare, "This share's results.")},
+    cite=PAPER,
+    examples={"first_of_two": examples.share},
+)
+
+register(
+    plugin.methods,
+    collate_subgroups,
+    name="Join the shares of discover-subgroups",
+    description="A step of discover-subgroups, which calls it for you: join the shares' results.",
+    inputs={"shares": (List[SubgroupShare], "Every share of one run, in any order.")},
+    parameters={},
+    outputs=SUBGROUPS,
+    examples={"one_share": examples.collate},
+)
+
+register(
+    plugin.visualizers,
+    pattern_table,
+    name="Tabulate subgroups",
+    description=(
+        "Show the subgroups' sizes, markers, tree and checks. With known groups, also show how "
+        "well the subgroups match them, in training and in held-out samples."
+    ),
+    inputs=SUBGROUPS | TAXONOMY,
+    parameters={
+        **KNOWN,
+        **shared("subjects"),
+        "decoys": (
+            List[Str],
+            "Known groups that the model was never trained on. Their samples are scored as right "
+            "when they are called unknown, and all other samples as wrong when they are.",
+        ),
+        **shared("missing_samples"),
+    },
+    cite=PAPER,
+    examples={"against_known_groups": examples.patterns},
+)
+
+register(
+    plugin.visualizers,
+    bicluster_heatmap,
+    name="Draw a heatmap of biclusters",
+    description="Show the reordered table with its biclusters marked, and list their features.",
+    inputs={
+        "table": (AnyTable, "The table in which the biclusters were found."),
+        **BICLUSTERS,
+        "subgroups": (SampleData[Subgroups], "Shows each sample's subgroup above the heatmap."),
+        **TAXONOMY,
+    },
+    parameters=KNOWN | shared("values", "missing_samples"),
+    cite=PAPER,
+    examples={"simulated_study": examples.heatmap},
+)
+
+register(
+    plugin.visualizers,
+    survival_plot,
+    name="Compare survival between subgroups",
+    description="Draw Kaplan-Meier curves by subgroup, with overall and pairwise log-rank tests.",
+    inputs=SUBGROUPS,
+    parameters={
+        "time": (
+            MetadataColumn[Numeric],
+            "The column with the time to the event, or to the end of follow-up if there was none.",
+        ),
+        "event": (Column, "The column that says whether the event happened."),
+        "event_value": (
+            Str,
+            "The value in the event column that means it happened. It is needed unless the column "
+            "holds 1 for an event and 0 for none.",
+        ),
+        "subjects": (
+            Column,
+            "The column that names each sample's subject. The tests need one sample per subject, "
+            "and this checks that.",
+        ),
+        "min_subgroup_size": (
+            Int % Range(1, None),
+            "Leave out subgroups with fewer samples than this that have follow-up.",
+        ),
+        **shared("missing_samples"),
+    },
+    cite=PAPER,
+    examples={"simulated_follow_up": examples.survival},
+)

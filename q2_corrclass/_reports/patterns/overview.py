@@ -1,0 +1,106 @@
+"""What was found, and from what."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import qiime2
+
+from ..._core.subgroups.model import EMPTY, MAJOR, MINOR, UNKNOWN
+from ..._text import count
+from ..._types.subgroups import SubgroupRecord
+from ..page import Page, listed
+from ..taxonomy import short_names
+
+CLASSIFIERS = {
+    "svm": "support vector machine",
+    "rf": "random forest",
+    "dlda": "diagonal linear discriminant analysis",
+}
+MANY_UNKNOWN = 0.2  # about twice what ordinary held-out samples reach in real studies
+
+
+def add_finding(page: Page, record: SubgroupRecord) -> None:
+    origin, status = record.origin, record.status
+    major, minor, unknown = (int((status == kind).sum()) for kind in (MAJOR, MINOR, UNKNOWN))
+    if origin.biclusters:
+        found = len(np.unique(record.subgroup[status == MAJOR]))
+        page.text(
+            f"{major:,} of {count(len(status), 'sample')} fall into "
+            f"{count(found, 'major subgroup')}, defined by "
+            f"{count(len(origin.biclusters), 'bicluster')}. Minor subgroups hold {minor:,}, and "
+            f"{unknown:,} {'is' if unknown == 1 else 'are'} unknown: unlike any known subgroup.",
+            "finding",
+        )
+    else:
+        page.text(
+            "No subgroups were found: there is no bicluster, so every sample has the one pattern "
+            "'none'. The samples may still vary along gradients, or form groups too small or too "
+            f"faint to tell from {count(len(origin.samples), 'sample')}.",
+            "finding",
+        )
+    if unknown > MANY_UNKNOWN * len(status):
+        page.text(
+            f"{unknown / len(status):.0%} of the samples are unknown. They may come from another "
+            "population or have been processed differently, or there are too many biclusters for "
+            "so few training samples.",
+            "warning",
+        )
+
+
+def add_subgroups(
+    page: Page, record: SubgroupRecord, checks: dict[str, Any], taxonomy: pd.DataFrame | None
+) -> None:
+    origin, total = record.origin, len(record.catalogue)
+    numbers = np.arange(total)
+    kinds = [numbers < len(origin.distances), numbers < len(origin.patterns)]
+    names = np.array(origin.biclusters, object)
+    frame = pd.DataFrame(
+        {
+            "subgroup": record.names,
+            "pattern": record.digits,
+            "biclusters": [" + ".join(names[row]) or "none" for row in record.catalogue],
+            "kind": np.select(kinds, ["major", "minor"], "new"),
+            "samples": np.bincount(record.subgroup[record.status != EMPTY], minlength=total),
+            "of them unknown": np.bincount(
+                record.subgroup[record.status == UNKNOWN], minlength=total
+            ),
+            **checks,
+        }
+    )
+    page.section("Subgroups")
+    page.table(frame, "subgroups")
+    if not origin.biclusters:
+        return
+    page.text(
+        "A pattern has one digit per bicluster: 1 if the sample belongs to it. Samples in no "
+        "bicluster may be a subgroup without markers of its own, or a mixture of strays. A minor "
+        f"subgroup has under {origin.settings.min_subgroup_size} training samples.",
+        "note",
+    )
+    markers = [", ".join(short_names(features, taxonomy)) for features in origin.markers]
+    digit = np.arange(len(names)) + 1
+    page.table(pd.DataFrame({"digit": digit, "bicluster": names, "clearest markers": markers}))
+
+
+def add_details(page: Page, record: SubgroupRecord, subjects: qiime2.MetadataColumn | None) -> None:
+    origin, settings = record.origin, record.origin.settings
+    facts = {
+        "Table read as": origin.values,
+        "Classifier": CLASSIFIERS[settings.classifier]
+        + (", with the gate" if settings.gate else ", without the gate"),
+        "Trained on": count(len(origin.samples), "sample"),
+        "Subjects": f"column '{origin.subject_column}'"
+        if origin.subject_column
+        else "not given in training, so samples were assumed to be independent",
+        "Empty, so not classifiable": listed(record.ids[record.status == EMPTY]),
+        "Left out of training as empty": listed(origin.empty),
+        "Left out of training for lack of metadata": listed(origin.unlisted),
+    }
+    if origin.values == "counts":
+        shallow = record.ids[(record.depth < origin.depth) & (record.status != EMPTY)]
+        facts["Common depth"] = f"{origin.depth:,.0f} reads"
+        facts["Shallower, so assigned less surely"] = listed(shallow)
+    page.section("Samples and settings")
+    page.facts(facts)
+    page.download("samples", record.frame().reset_index(), "Every sample")
