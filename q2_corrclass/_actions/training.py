@@ -9,10 +9,10 @@ import qiime2
 from .._core.arrays import Bools, Ints, prevalence
 from .._core.classifier.model import MAX_CLASSES, Classifier, Settings
 from .._core.classifier.validation import Study
-from .._core.folds import class_counts, subject_codes
+from .._core.folds import subject_codes
 from .._text import count, some
 from .._types.classifier import StoredClassifier, Training
-from .metadata import read_labels, read_subjects, with_metadata
+from .metadata import Groups, read_labels, read_subjects, with_metadata
 from .tables import Table, read_kind, read_table
 
 MIN_PER_CLASS = 3  # subjects, or samples without them: one to hold out, and two to correlate
@@ -59,6 +59,7 @@ def read_training(
     values: str,
     missing_samples: str,
     settings: Settings,
+    min_per_class: int = MIN_PER_CLASS,
 ) -> TrainingSet:
     listed, unlisted = with_metadata(
         read_table(table), [metadata, subjects, batch], missing_samples
@@ -75,7 +76,8 @@ def read_training(
             "that are not empty, and the minimum is 2 classes. Choose another column."
         )
     who = subject_codes(read_subjects(subjects, listed.samples[rows]), len(rows))
-    _require_class_sizes(metadata.name, labels.names, codes, who, subjects is not None)
+    sizes = np.bincount(np.unique(np.c_[codes, who], axis=0)[:, 0])
+    _require_class_sizes(labels, sizes, "sample" if subjects is None else "subject", min_per_class)
     return TrainingSet(
         listed,
         empty,
@@ -89,21 +91,18 @@ def read_training(
     )
 
 
-def _require_class_sizes(
-    column: str, classes: tuple[str, ...], labels: Ints, subjects: Ints, by_subject: bool
-) -> None:
+def _require_class_sizes(labels: Groups, sizes: Ints, unit: str, least: int) -> None:
+    column, classes = labels.column, labels.names
     if len(classes) > MAX_CLASSES:
         raise ValueError(
             f"Column '{column}' has {len(classes):,} classes, and the limit is {MAX_CLASSES}. "
             "Check that it holds groups and not names or measurements, or merge rare classes."
         )
-    sizes = (class_counts(labels, subjects) > 0).sum(axis=0)
-    unit = "subject" if by_subject else "sample"
-    small = [f"'{c}' has {count(n, unit)}" for c, n in zip(classes, sizes) if n < MIN_PER_CLASS]
+    small = [f"'{c}' has {count(n, unit)}" for c, n in zip(classes, sizes) if n < least]
     if small:
         more = f", and {len(small) - 10} more classes are too small" if len(small) > 10 else ""
         raise ValueError(
-            f"Each class of column '{column}' needs at least {count(MIN_PER_CLASS, unit)}, but "
+            f"Each class of column '{column}' needs at least {count(least, unit)}, but "
             f"{', '.join(small[:10])}{more}. Merge such classes with others, or leave their "
             "labels blank."
         )

@@ -60,6 +60,16 @@ def phi_terms(values: Floats, moved: Floats, angles: Floats) -> Floats:
     return np.maximum(values, moved) * (values - moved) * angles
 
 
+def phi_between(one: Reference, other: Reference, alpha: float) -> float:
+    """|φ| between two groups' correlation matrices (Eq. 14), over components that both have."""
+    if not (len(one.values) and len(other.values)):
+        return 0.0
+    needed = max(int(components_needed(group.values, alpha)) for group in (one, other))
+    used = slice(min(needed, len(one.values), len(other.values)))
+    angles = axis_angles(one.axes[used], other.axes[used])
+    return float(abs(phi_terms(one.values[used], other.values[used], angles).sum()))
+
+
 def distortion(group: Reference, x: Floats, dimension: int, alpha: float | None) -> Floats:
     """|φ| for each row of `x` added to a group of `dimension` artificial samples.
 

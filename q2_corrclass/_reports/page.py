@@ -2,6 +2,7 @@
 
 import html
 import json
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -77,24 +78,16 @@ class Page:
         self.blocks.append({"kind": "figure", "name": name, "menus": menus or []})
 
     def write(self) -> None:
-        import q2templates
-        from jinja2 import Environment
         from plotly.offline import get_plotlyjs
 
-        template = Environment(autoescape=True).from_string(_asset("blocks.html"))
-        body = template.render(title=self.title, blocks=self.blocks)
         figures = json.dumps(self.figures, default=_plotted, separators=(",", ":"))
         written = {
-            "plotly.min.js": get_plotlyjs(),
-            "report.css": _asset("report.css"),
+            "index.html": _frame().render(title=self.title, blocks=self.blocks),
             "report.js": f"const FIGURES = {figures};\n{_asset('report.js')}",
+            "plotly.min.js": get_plotlyjs(),
         }
         for name, content in written.items():
             (self.folder / name).write_text(content, encoding="utf-8")
-        # q2templates neither escapes nor sets an encoding, so it is given finished ASCII.
-        context = {"title": html.escape(self.title), "body": body}
-        context = {k: v.encode("ascii", "xmlcharrefreplace").decode() for k, v in context.items()}
-        q2templates.render(str(ASSETS / "index.html"), str(self.folder), context)
 
 
 def plain(text: object, longest: int | None = None) -> str:
@@ -124,6 +117,15 @@ def named_axis(names: Any, title: str = "", longest: int = 30) -> dict[str, Any]
 def listed(ids: Any, noun: str = "sample") -> str:
     """How many there are, and the first few."""
     return f"{count(len(ids), noun)}: {some(ids)}" if len(ids) else "none"
+
+
+@cache
+def _frame() -> Any:
+    from jinja2 import Environment
+
+    return Environment(autoescape=True).from_string(
+        _asset("index.html"), {"style": _asset("report.css")}
+    )
 
 
 def _asset(name: str) -> str:

@@ -25,7 +25,7 @@ def fit_abundance(ranks: Floats, labels: Ints, weights: Floats) -> Abundance:
     """Features are stretched by their own signal, so that a few markers are not lost among many."""
     means = class_means(ranks, labels, weights)
     noise = ranks - means[labels]
-    noise *= np.sqrt(weights / weights.sum())[:, None]
+    noise *= np.sqrt(weights / weights.sum())[:, None].astype(noise.dtype)
     within = np.einsum("ij,ij->j", noise, noise)
     stretch = np.sqrt(1 + shift_signal(means, within, weights.sum()))
     noise *= stretch

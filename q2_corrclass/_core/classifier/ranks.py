@@ -11,6 +11,7 @@ from ..values import Values
 
 GRID = 41  # ranks are kept at this many evenly spaced levels, and interpolated between them
 REACH = 4.0  # the grid spans this many standard deviations on either side of a feature's mean
+SINGLE_FROM = 512  # samples: larger fits work in single precision, which is twice as fast
 LEAST_SPREAD = 1e-6  # of a feature's size: below this, differences are rounding error
 
 
@@ -29,15 +30,15 @@ class Ranks:
 
     def __call__(self, x: Matrix, kind: Values) -> Floats:
         levels, features = _levels(x, kind)
-        return self.fill(x, *_place(levels, features, self.centre, self.spread))
+        return self.fill(x, *_place(levels, features, self.centre, self.spread), float)
 
-    def fill(self, x: Matrix, below: Ints, beyond: Floats) -> Floats:
+    def fill(self, x: Matrix, below: Ints, beyond: Floats, dtype: type) -> Floats:
         grid = self.above_zero.ravel()
-        ranks = grid[below] * (1 - beyond) + grid[below + 1] * beyond
+        ranks: Floats = (grid[below] * (1 - beyond) + grid[below + 1] * beyond).astype(dtype)
         if sparse.issparse(x):
             ranks = sparse.csr_matrix((ranks, x.indices, x.indptr), x.shape).toarray()
         ranks = ranks.reshape(x.shape)
-        ranks += self.of_zero
+        ranks += self.of_zero.astype(dtype)
         return ranks
 
 
@@ -57,7 +58,7 @@ def fit_ranks(x: Matrix, kind: Values) -> tuple[Ranks, Floats]:
     absent = 1 - seen / samples
     above_zero = absent[:, None] / 2 + shares.cumsum(axis=1) - shares / 2
     ranks = Ranks(centre, spread, above_zero, (absent - 1) / 2)
-    return ranks, ranks.fill(x, below, beyond)
+    return ranks, ranks.fill(x, below, beyond, np.float32 if samples > SINGLE_FROM else float)
 
 
 def _levels(x: Matrix, kind: Values) -> tuple[Floats, Ints]:

@@ -9,7 +9,7 @@ from ..arrays import Bools, Floats, Ints
 from ..folds import class_counts, subject_codes
 from .combiner import EVIDENCE
 
-RESAMPLES = 1000
+RESAMPLES = 500  # the ends of an interval then wander by about 3% of its width
 TAIL = 0.025  # on either side of a 95% interval
 
 
@@ -26,27 +26,16 @@ class Scorer:
         self.labels, self.subjects = labels, subject_codes(subjects, len(labels))
         self.classes = np.unique(labels)
         self.counts = class_counts(labels, self.subjects)[:, self.classes]
-        subjects_ = len(self.counts)
-        # How often each subject is drawn. The first column is the study as it is.
-        self.draws = np.ones((subjects_, 1 + resamples), np.float32)
-        rng = np.random.default_rng(0)
-        for column in range(1, 1 + resamples):
-            self.draws[:, column] = np.bincount(
-                rng.integers(0, subjects_, subjects_), None, subjects_
-            )
+        self.draws = _draws(len(self.counts), resamples)
 
     def accuracy(self, predicted: Ints) -> Estimate:
-        wrong, right = self._tally((predicted == self.labels).astype(np.int64), 2)
+        wrong, right = self._tally((predicted == self.labels).astype(np.int64), 2).astype(float)
         return self._estimate(right / (right + wrong), 1 - TAIL ** (1 / len(self.counts)))
 
     def balanced_accuracy(self, predicted: Ints) -> Estimate:
-        cells = 2 * np.searchsorted(self.classes, self.labels) + (predicted == self.labels)
-        wrong, right = (
-            self._tally(cells, 2 * len(self.classes))
-            .reshape(-1, 2, self.draws.shape[1])
-            .swapaxes(0, 1)
-        )
-        return self._mean_of_classes(right, right + wrong)
+        slots = 2 * np.searchsorted(self.classes, self.labels) + (predicted == self.labels)
+        tally = self._tally(slots, 2 * len(self.classes)).astype(float)
+        return self._mean_of_classes(tally[1::2], tally[::2] + tally[1::2])
 
     def auc(self, scores: Floats) -> Estimate:
         """The mean over classes of the AUC of that class against the rest."""
@@ -60,14 +49,15 @@ class Scorer:
         # An outsider falls in an even slot between two levels, or in an odd one if it ties.
         slot = levels.searchsorted(scores[~inside]) + levels.searchsorted(scores[~inside], "right")
         outsiders = self._tally(slot, 2 * len(levels) + 1, ~inside)
-        below = outsiders.cumsum(axis=0)
-        beaten = below[1::2] - outsiders[1::2] / 2
-        return (members * beaten).sum(axis=0), members.sum(axis=0) * below[-1]
+        under, tied = outsiders[:-1:2], outsiders[1::2]
+        beaten = (under + tied).cumsum(axis=0) - tied / 2
+        ordered = np.einsum("ij,ij->j", members, beaten, dtype=float)
+        return ordered, members.sum(axis=0).astype(float) * outsiders.sum(axis=0)
 
     def _tally(self, slots: Ints, size: int, chosen: Bools | slice = slice(None)) -> Floats:
-        """Slots × resamples: how many of the chosen samples fall in each slot."""
+        """Slots × resamples: how many of the chosen samples fall in each slot. Counts are exact."""
         cells = np.ones(len(slots), np.float32), (slots, self.subjects[chosen])
-        return (sparse.csr_matrix(cells, (size, len(self.counts))) @ self.draws).astype(float)
+        return sparse.csr_matrix(cells, (size, len(self.counts))) @ self.draws
 
     def _mean_of_classes(self, right: Floats, total: Floats) -> Estimate:
         whole = (total > 0).all(axis=0)  # a resample may lack a class
@@ -82,6 +72,15 @@ class Scorer:
         low, high = np.quantile(values, [TAIL, 1 - TAIL])
         low, high = min(low, 1 - unseen_errors, values[0]), max(high, unseen_errors, values[0])
         return Estimate(float(values[0]), float(low), float(high))
+
+
+def _draws(subjects: int, resamples: int) -> Floats:
+    """How often each subject is drawn into each resample. The first column is the study itself."""
+    rng = np.random.default_rng(0)
+    draws = np.ones((1 + resamples, subjects), np.float32)
+    for row in draws[1:]:
+        row[:] = np.bincount(rng.integers(subjects, size=subjects), minlength=subjects)
+    return np.ascontiguousarray(draws.T)
 
 
 def auc(labels: Ints, scores: Floats) -> float:

@@ -17,7 +17,7 @@ STRETCH_FROM = 0.002  # ...the more, the further their share of the variance exc
 ROOTS_SHARE = 0.15  # ranks forget which features dominate a sample; root proportions restore it
 LINEAR_SHARE = 0.05  # lets the kernel follow a trend beyond its nearest samples
 RIDGE = 0.1
-JITTER = 1e-8  # per sample: keeps the equations solvable when two landmarks are the same
+JITTER = 1e-4  # keeps the equations solvable when two landmarks are the same
 TINY = 1e-12
 
 
@@ -37,7 +37,8 @@ class Kernel:
 
     def points(self, ranks: Floats, roots: Floats) -> Floats:
         """Ranks and their stretched axes, drawn halfway to one length, then root proportions."""
-        points = np.hstack([ranks, ranks @ self.stretch, (roots - self.roots_mean)])
+        parts = [ranks, ranks @ self.stretch.astype(ranks.dtype), roots - self.roots_mean]
+        points = np.hstack(parts, dtype=ranks.dtype)
         ranked = points[:, : sum(self.stretch.shape)]
         ranked *= (_squares(ranked)[:, None] * self.typical_size + TINY) ** -0.25
         points[:, ranked.shape[1] :] *= self.roots_scale
@@ -45,7 +46,7 @@ class Kernel:
 
     def __call__(self, ranks: Floats, roots: Floats) -> Floats:
         """Samples × landmarks: a constant, a linear kernel and a Cauchy kernel, summed."""
-        landmarks = self.landmarks.astype(float)
+        landmarks = self.landmarks.astype(ranks.dtype, copy=False)
         out = np.empty((len(ranks), len(landmarks)))
         for rows in row_blocks(len(ranks), landmarks.shape[1]):
             out[rows] = _kernel(self.points(ranks[rows], roots[rows]), landmarks)
@@ -87,17 +88,20 @@ def fit_ridge(similar: Floats, among_landmarks: Floats, labels: Ints, subjects: 
     targets = (np.eye(classes)[labels] - 1 / classes) * remains * root_weights
     system = design.T @ design
     system += RIDGE * among_landmarks
-    system.flat[:: len(system) + 1] += JITTER * len(labels)
+    system.flat[:: len(system) + 1] += JITTER
     factor = linalg.cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
     return linalg.cho_solve(factor, design.T @ targets, check_finite=False)
 
 
 def _kernel(points: Floats, landmarks: Floats) -> Floats:
     products = points @ landmarks.T
-    out = (1 + _squares(points))[:, None] + _squares(landmarks)
-    out -= 2 * products
+    out = -2 * products
+    out += 1 + _squares(points)[:, None]
+    out += _squares(landmarks)
     np.reciprocal(out, out=out)
-    out += LINEAR_SHARE * products + 1
+    products *= LINEAR_SHARE
+    out += products
+    out += 1
     return out
 
 

@@ -1,0 +1,1 @@
+"""Whether two groups differ in correlation structure."""

@@ -1,0 +1,57 @@
+"""Write a small simulated study for the demo and the tutorial: `python -m q2_corrclass.demo DIR`.
+
+None of it is real data. Cases have more of taxa 1 to 5, and in cases taxa 6 to 13 move together.
+Apart from that, each subject has one of three communities, which also sets its survival.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import qiime2
+
+from ._registration.simulated import ids, sample_metadata, table_artifact
+
+SUBJECTS, NEW_SUBJECTS, VISITS, FEATURES = 90, 15, 2, 120
+COMMUNITIES = np.array(["community-A", "community-B", "community-C"])
+
+
+def write_study(folder: Path) -> None:
+    rng = np.random.default_rng(0)
+    subjects = SUBJECTS + NEW_SUBJECTS
+    subject = np.arange(subjects).repeat(VISITS)
+    case, community = subject % 2 == 1, rng.integers(len(COMMUNITIES), size=subjects)[subject]
+    noise = 0.5 * rng.standard_normal((subjects, FEATURES))[subject]
+    noise += np.sqrt(0.75) * rng.standard_normal(noise.shape)
+    noise[case, :5] += 0.8
+    noise[case, 5:13] = 0.5 * noise[case, 5:13] + 0.87 * rng.standard_normal((case.sum(), 1))
+    markers = (np.arange(FEATURES) - 30) // 12 == community[:, None]
+    levels = np.exp(rng.normal(0, 1, FEATURES) + noise + 2.5 * markers)
+    depths = rng.lognormal(9.3, 0.4, len(subject)).astype(int)
+    counts = rng.multinomial(depths, levels / levels.sum(axis=1, keepdims=True))
+    months = rng.exponential(np.array([60, 30, 12])[community[::VISITS]])[subject]
+
+    samples, features, old = ids("simulated", len(subject)), ids("taxon", FEATURES), SUBJECTS * VISITS
+    first_visit = np.arange(len(subject)) % VISITS == 0
+    folder.mkdir(parents=True, exist_ok=True)
+    table_artifact(counts[:old], samples=samples[:old]).save(folder / "table.qza")
+    table_artifact(counts[old:], samples=samples[old:]).save(folder / "new-table.qza")
+    sample_metadata(
+        samples,
+        group=np.where(case, "simulated case", "simulated control"),
+        subject=[f"subject-{number + 1}" for number in subject],
+        run=[f"run-{number % 3 + 1}" for number in subject],
+        community=COMMUNITIES[community],
+        months=np.where(first_visit, np.minimum(months, 48).round(1), np.nan),
+        died=np.where(first_visit, months < 48, np.nan),
+    ).save(str(folder / "metadata.tsv"))
+    lineages = [f"k__Simulated; g__Genus{number}" for number in range(1, FEATURES + 1)]
+    taxonomy = pd.DataFrame({"Taxon": lineages}, pd.Index(features, name="Feature ID"))
+    qiime2.Artifact.import_data("FeatureData[Taxonomy]", taxonomy).save(folder / "taxonomy.qza")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    write_study(parser.parse_args().folder)

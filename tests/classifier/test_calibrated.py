@@ -1,0 +1,105 @@
+"""What the default rule must achieve, and its parts against plain formulas."""
+
+import numpy as np
+import pytest
+from scipy import sparse, stats
+from sklearn.metrics import balanced_accuracy_score, recall_score, roc_auc_score
+
+from q2_corrclass import CorrelationClassifier
+from q2_corrclass._core.classifier import similarity, structure
+from q2_corrclass._core.classifier.ranks import fit_ranks
+from q2_corrclass._core.classifier.weights import SUBJECT_SHARE
+from q2_corrclass._simulations import marked, rewired, same_structure, survey
+
+
+def held_out_auc(x, labels):
+    new = np.arange(len(labels)) % 2 == 0
+    model = CorrelationClassifier().fit(x[~new], labels[~new])
+    return roc_auc_score(labels[new], model.predict_proba(x[new])[:, 1])
+
+
+@pytest.mark.parametrize("seed", range(10, 14))
+def test_classes_that_differ_only_in_correlation(seed):
+    assert held_out_auc(*rewired(seed, 200)) >= 0.97
+
+
+@pytest.mark.parametrize("shift", [0, 0.15])
+def test_no_drift_between_classes_of_20_and_200(shift):
+    recalls = []
+    for seed in range(12):
+        x, labels = same_structure(seed, (120, 300), shift)
+        new = np.r_[20:120, 320:420]
+        model = CorrelationClassifier().fit(np.delete(x, new, 0), np.delete(labels, new))
+        recalls.append(recall_score(labels[new], model.predict(x[new]), average=None))
+    small, large = np.mean(recalls, axis=0)
+    assert abs(small - large) < 0.1
+
+
+def test_probabilities_are_calibrated():
+    claimed, right = [], []
+    for seed in range(8):
+        x, labels = same_structure(seed, (200, 200), 0.2)
+        new = np.arange(400) % 4 > 0
+        probabilities = CorrelationClassifier().fit(x[~new], labels[~new]).predict_proba(x[new])
+        claimed.append(probabilities.max(axis=1))
+        right.append(probabilities.argmax(axis=1) == labels[new])
+    assert np.mean(claimed) == pytest.approx(np.mean(right), abs=0.04)
+
+
+@pytest.mark.parametrize("rule", ["calibrated", "published"])
+@pytest.mark.parametrize("transform", [lambda x: x, lambda x: np.log(x + 0.5) - 3])
+def test_a_sample_unlike_every_class_is_marked(rule, transform):
+    x, labels = marked(0, 100)
+    strangers = marked(1, 20)[0]  # another community altogether
+    model = CorrelationClassifier(rule).fit(transform(x[::2]), labels[::2])
+    assert model.unlike_every_class(transform(x[1::2])).mean() <= 0.05
+    assert model.unlike_every_class(transform(strangers)).mean() >= 0.9
+
+
+def test_landmarks_stand_in_for_all_samples(monkeypatch):
+    x, labels = survey(0, 2400, 600, classes=2, effect=0.3)
+    approximate = held_out_auc(x, labels)
+    monkeypatch.setattr(similarity, "MAX_LANDMARKS", 10_000)
+    assert 0.7 < approximate == pytest.approx(held_out_auc(x, labels), abs=0.005)
+
+
+def test_presence_and_proportions():
+    x, labels = survey(1, 200, 300, classes=2)
+    x = x.toarray()
+    for table, kind in ((x > 0, "presence"), (x / x.sum(1, keepdims=True), "proportions")):
+        model = CorrelationClassifier().fit(table[::2], labels[::2])
+        assert model.values_ == kind
+        assert balanced_accuracy_score(labels[1::2], model.predict(table[1::2])) > 0.75
+
+
+def test_ranks_are_mid_ranks():
+    x = np.random.default_rng(0).gamma(2, size=(300, 4))
+    np.testing.assert_allclose(
+        fit_ranks(x, "continuous")[1], (stats.rankdata(x, axis=0) - 0.5) / 300 - 0.5, atol=0.03
+    )
+    present = (x > 2).astype(float)
+    expected = (stats.rankdata(present, axis=0) - 0.5) / 300 - 0.5
+    np.testing.assert_allclose(fit_ranks(sparse.csr_matrix(present), "presence")[1], expected)
+
+
+def test_ridge_is_a_gaussian_process_with_a_subject_effect():
+    points = np.random.default_rng(0).normal(size=(24, 3))
+    kernel = np.exp(-(((points[:, None] - points) ** 2).sum(axis=2)))
+    subjects, labels = np.arange(24) // 3, np.arange(24) // 12
+    same = subjects[:, None] == subjects
+    noise = similarity.RIDGE * (np.eye(24) + same * SUBJECT_SHARE / (1 - SUBJECT_SHARE))
+    expected = kernel @ np.linalg.solve(kernel + noise, np.eye(2)[labels] - 0.5)
+    found = kernel @ similarity.fit_ridge(kernel, kernel, labels, subjects)
+    np.testing.assert_allclose(found, expected, atol=2e-3)
+
+
+def test_structure_is_a_gaussian_likelihood():
+    rng = np.random.default_rng(0)
+    x, labels = rng.normal(size=(40, 6)) @ rng.normal(size=(6, 6)), np.arange(40) % 2
+    for label in (0, 1):
+        x[labels == label] = stats.zscore(x[labels == label])
+    new = rng.normal(size=(5, 6))
+    found = structure.fit_structure(x, labels, np.ones(40)).fit(new)
+    covariances = (np.corrcoef(x[labels == c].T) + structure.FLOOR * np.eye(6) for c in (0, 1))
+    one, other = (stats.multivariate_normal(cov=cov).logpdf(new) for cov in covariances)
+    np.testing.assert_allclose(found[:, 0] - found[:, 1], one - other)
