@@ -143,8 +143,9 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=1000, help="seeds under 1000 tuned it")
     arguments = parser.parse_args()
     rows = pd.DataFrame(run(arguments.data, arguments.first_seed), columns=["measure", "by", "x"])
-    values = rows.astype({"x": float}).groupby(["measure", "by"], sort=False)["x"]
-    cells = values.agg(lambda x: f"{x.mean():.3f} ({x.min():.2f})").unstack(sort=False)
+    values = rows.astype({"x": float}).groupby(["measure", "by"])["x"]
+    cells = values.agg(lambda x: f"{x.mean():.3f} ({x.min():.2f})").unstack()
+    cells = cells.reindex(index=rows["measure"].unique(), columns=list(METHODS))
     print("Mean (lowest) over seeds", cells.fillna("").to_string(), sep="\n")
 
 

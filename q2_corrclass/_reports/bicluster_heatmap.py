@@ -19,7 +19,7 @@ from .._core.values import Reading
 from .._text import count
 from .._types.biclusters import BiclusterList
 from .._types.subgroups import SubgroupRecord
-from .page import DIVERGING, Page, listed, named_axis, plain, style
+from .page import COLOURS, DIVERGING, GREY, Page, listed, named_axis, plain
 from .taxonomy import require_taxa, short_names, taxon_names
 
 MAX_COLUMNS = 900  # about one pixel each
@@ -27,10 +27,9 @@ MAX_ROWS = 200  # shared among the biclusters
 MAX_BAND = 15  # rows of one bicluster
 LISTED = 10  # features of each bicluster on the page; the download has them all
 MAX_TABLES = 20
-MAX_LEGEND = 14  # names in one strip's legend
 SIDE_SAMPLES = 2000  # of the members, and of the others: plenty to rank and describe the markers
 COLOUR_RANGE = 2.5  # standard deviations
-ROW_PIXELS, STRIP_PIXELS, MIN_PIXELS, MARGIN_PIXELS = 14, 22, 180, 70
+ROW_PIXELS, STRIP_PIXELS, MIN_PIXELS, MARGIN_PIXELS, LEGEND_PIXELS = 14, 22, 180, 70, 130
 
 
 @dataclass(frozen=True)
@@ -160,7 +159,7 @@ def _add_heatmap(
     }
     down = named_axis(short_names(features, taxonomy), longest=40)
     layout = {
-        "height": pixels / top + MARGIN_PIXELS + STRIP_PIXELS * len(strips),
+        "height": pixels / top + MARGIN_PIXELS + LEGEND_PIXELS * bool(strips),
         "xaxis": {"type": "category", "showticklabels": False, "ticks": "", "showgrid": False}
         | {"range": [-0.5, len(shown) - 0.5]},
         "yaxis": down
@@ -176,8 +175,8 @@ def _add_heatmap(
     drawn = "" if len(shown) == len(rows) else f" An even {len(shown):,} of them are drawn."
     page.text(
         f"Columns are samples, ordered by the biclusters that they are in.{drawn} Each band of "
-        f"rows has up to {height} of one bicluster's clearest features, and boxes mark its samples. "
-        "Colour is the distance from the feature's mean, in standard deviations (SD).",
+        f"rows has up to {height} of one bicluster's clearest features, and boxes mark its "
+        "samples. Colour is the distance from the feature's mean, in standard deviations (SD).",
         "note",
     )
 
@@ -202,24 +201,27 @@ def _strips(
     """A row of coloured cells above the heatmap for each grouping."""
     traces = []
     for place, (title, (names, codes)) in enumerate(strips.items()):
-        for rank, code in enumerate(np.setdiff1d(codes[shown], [-1])):
-            members = np.array(samples, object)[codes[shown] == code]
+        found, sizes = np.unique(codes[shown][codes[shown] >= 0], return_counts=True)
+        coloured = np.sort(found[np.argsort(-sizes, kind="stable")][: len(COLOURS)])
+        keys: list[Any] = [([code], names[code], colour) for code, colour in zip(coloured, COLOURS)]
+        for chosen, name, colour in [*keys, (np.setdiff1d(found, coloured), "others", GREY)]:
+            members = np.flatnonzero(np.isin(codes[shown], chosen))
             traces.append(
                 {
                     "type": "bar",
                     "yaxis": "y2",
-                    "x": members,
+                    "x": [samples[member] for member in members],
+                    "hovertext": [plain(names[code]) for code in codes[shown][members]],
                     "y": np.full(len(members), 0.8),
                     "base": place - 0.4,
-                    "name": plain(names[code], 30),
-                    "marker": {"color": style(code)["color"], "line": {"width": 0}},
+                    "name": plain(name, 30),
+                    "marker": {"color": colour, "line": {"width": 0}},
                     "legendgroup": str(place),
                     "legendgrouptitle": {"text": plain(title)},
-                    "showlegend": rank < MAX_LEGEND,
-                    "hovertemplate": "%{x}",
+                    "hovertemplate": "%{x}<br>%{hovertext}<extra></extra>",
                 }
             )
-    return traces
+    return [trace for trace in traces if trace["x"]]
 
 
 def _add_features(page: Page, bands: list[_Band]) -> None:

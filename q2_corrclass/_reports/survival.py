@@ -16,7 +16,7 @@ from .page import COLOURS, Page, listed, plain, style
 
 MAX_CURVES = 14  # each colour once solid and once dashed
 FEW_EVENTS = 5  # expected in a subgroup; with fewer the chi-squared approximation is poor
-RISK_TIMES = 6
+RISK_TIMES = 4
 
 
 def survival_plot(
@@ -138,16 +138,14 @@ def _add_finding(page: Page, data: pd.DataFrame, independent: bool) -> None:
 
 def _add_curves(page: Page, data: pd.DataFrame, record: SubgroupRecord, unit: str) -> None:
     traces, rows, steps = [], [], []
-    marks = np.unique(
-        [float(f"{t:.2g}") for t in np.linspace(0, data.time.max(), RISK_TIMES + 1)[:-1]]
-    )
-    for place, (group, part) in enumerate(data.groupby("group")):
+    marks = _round_times(data.time.max())
+    for group, part in data.groupby("group"):
         name = record.names[group]
         times, surviving = _kaplan_meier(part)
         censored = np.unique(part.time[part.event == 0])
-        colour = style(place)["color"]
+        colour = style(group)["color"]
         common = {"name": f"{name} (n = {len(part):,})", "legendgroup": name}
-        line = {"shape": "hv", "color": colour, "dash": "solid" if place < len(COLOURS) else "dash"}
+        line = {"shape": "hv", "color": colour, "dash": "solid" if group < len(COLOURS) else "dash"}
         traces.append(common | {"x": times, "y": surviving, "mode": "lines", "line": line})
         ticks = {"symbol": "line-ns-open", "color": colour, "size": 8}
         at = surviving[np.searchsorted(times, censored, side="right") - 1]
@@ -168,6 +166,12 @@ def _add_curves(page: Page, data: pd.DataFrame, record: SubgroupRecord, unit: st
     page.download("curves", pd.concat(steps), "Curves")
     page.text("Ticks mark samples whose follow-up ended without the event.", "note")
     page.table(pd.DataFrame(rows), "subgroups")
+
+
+def _round_times(last: float) -> Floats:
+    """A few round numbers from 0 up to `last`."""
+    step = float(f"{last / RISK_TIMES:.1g}") or 1
+    return np.arange(0, last + step / 1000, step)
 
 
 def _kaplan_meier(part: pd.DataFrame) -> tuple[Floats, Floats]:

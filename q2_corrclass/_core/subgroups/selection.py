@@ -25,7 +25,7 @@ NEAR_HALF = 0.2  # a gradient is cut within this of its middle
 VALLEY_WIDTH = 0.25  # of the distance between the two centres
 MIN_PEAK = 10  # fewer samples than this at a centre cannot show that a valley is missing
 MIN_NOVELTY = 0.25  # of a membership's variance, left over by the biclusters already kept
-MIN_GAIN = 0.15  # of the strongest candidate's; weaker blocks only shatter the subgroups
+MIN_GAIN = 0.1  # of the strongest candidate's; weaker blocks only shatter the subgroups
 STRAYS = 0.05  # of its members may be in other biclusters, and a set still counts as disjoint
 UNMIXED = 0.002  # a subtype with next to no links outside is distinct, whatever its scores say
 SUBTYPE_OVERLAP = 0.5  # of a subtype's members are in biclusters already kept
@@ -52,8 +52,8 @@ def select(
         gap, mixed = separation(score, inside), mixing(inside, neighbours)
         chance = CHANCE_SEPARATION / np.sqrt(min(inside.sum(), (~inside).sum()))
         crisp = gap >= CRISP_SEPARATION + 2 * chance and len(features) >= CRISP_FEATURES
-        doubtful = gap < EVEN_SEPARATION + chance and abs(inside.mean() - 0.5) < NEAR_HALF
-        apart = gap >= BELL_SEPARATION + chance and _has_valley(score, inside, doubtful)
+        doubtful = gap < EVEN_SEPARATION + chance
+        apart = not doubtful or gap >= BELL_SEPARATION + chance and _has_valley(score, inside)
         if apart and (crisp or mixed <= MAX_MIXING):
             # Weighting fully by size would favour unions of unrelated subgroups.
             merit = inside.std() * np.square(rise[:, index]).sum() / (mixed + MIXING_FLOOR)
@@ -85,14 +85,14 @@ def _held_out_score(block: Floats, members: Bools, weights: Floats) -> Floats:
     return ((block - (inside + outside) / 2) * (inside - outside - own)) @ weights
 
 
-def _has_valley(score: Floats, members: Bools, doubtful: bool) -> bool:
+def _has_valley(score: Floats, members: Bools) -> bool:
     """Whether the scores fall into two heaps, rather than along an even gradient."""
     others = np.count_nonzero(~members)
     low, high = np.median(score[~members]), np.median(score[members])
     boundary = np.sort(score)[others - 1 : others + 1].mean()
     reach = VALLEY_WIDTH / 2 * (high - low)
     valley, *peaks = (np.count_nonzero(abs(score - at) < reach) for at in (boundary, low, high))
-    if doubtful:
+    if abs(members.mean() - 0.5) < NEAR_HALF:
         return min(peaks) - valley > VALLEY_ERRORS * np.sqrt(min(peaks) + valley)
     return valley < MAX_VALLEY * max(min(peaks), MIN_PEAK)
 

@@ -31,7 +31,8 @@ class Checks:
             [best_matches(origin.subgroup, each.pattern) for each in record.resamples]
         )
         self.measure = "reads" if origin.values == "counts" else "features present"
-        self.has_depth = origin.values != "continuous" and len(self.majors) > 1
+        varied = np.count_nonzero(self.sizes) > 1
+        self.has_depth = origin.values != "continuous" and varied and len(self.majors) > 0
         self.subjects = _subjects(record, subjects)
 
     def columns(self) -> dict[str, Any]:
@@ -46,6 +47,8 @@ class Checks:
         if self.has_depth:
             depths = (self.record.depth[self._members(group)] for group in groups)
             columns[f"median {self.measure}"] = [np.median(d) if len(d) else np.nan for d in depths]
+            aucs = {group: round(self._depth_test(group)[0], 2) for group in self.majors}
+            columns["depth AUC"] = [aucs.get(group, np.nan) for group in groups]
         return columns
 
     def add_warnings(self, page: Page) -> None:
@@ -94,8 +97,12 @@ class Checks:
             page.text("Stability was not measured; discover-subgroups measures it.", "note")
         if self.has_depth:
             page.section("Sequencing depth")
-            if not any(map(self._follows_depth, self.majors)):
-                page.text(f"No major subgroup is set apart by its number of {self.measure}.")
+            page.text(
+                f"Depth AUC is the chance that a member has more {self.measure} than another "
+                f"sample: 0.5 is no link. A subgroup is flagged from {DEPTH_AUC} up and from "
+                f"{1 - DEPTH_AUC:.1f} down, unless it is so small that chance would explain that.",
+                "note",
+            )
             axis = {"title": {"text": self.measure}, "type": "log"}
             self._boxes(page, "depth", [record.depth[self._members(g)] for g in shown], axis, False)
 
@@ -123,12 +130,15 @@ class Checks:
         subjects = self.subjects[self._members(group)]
         return np.unique(subjects[subjects >= 0], return_counts=True)[1]
 
-    def _follows_depth(self, group: int) -> bool:
+    def _depth_test(self, group: int) -> tuple[float, float]:
         members, depth = self._members(group), self.record.depth
         inside, outside = depth[members], depth[~members & (self.record.subgroup >= 0)]
         test = stats.mannwhitneyu(inside, outside)
-        auc = test.statistic / len(inside) / len(outside)
-        return max(auc, 1 - auc) >= DEPTH_AUC and test.pvalue < DEPTH_ERROR_RATE / len(self.majors)
+        return test.statistic / len(inside) / len(outside), test.pvalue
+
+    def _follows_depth(self, group: int) -> bool:
+        auc, p = self._depth_test(group)
+        return round(max(auc, 1 - auc), 2) >= DEPTH_AUC and p < DEPTH_ERROR_RATE / len(self.majors)
 
 
 def _subjects(record: SubgroupRecord, column: qiime2.MetadataColumn | None) -> Ints | None:

@@ -62,7 +62,9 @@ class Matching:
             "the same grouping) and the baseline of always naming the largest group.",
             "note",
         )
+        page.text("Samples of each known group, by pattern:")
         page.table(self._counts(), "patterns")
+        page.text("The share of a group that is found, and of other samples that are kept out:")
         page.table(self._rates(results), "sensitivity")
         blank = self.record.ids[self.labels == NO_LABEL]
         page.text(f"Without a known group, and so not scored: {listed(blank)}.", "note")
