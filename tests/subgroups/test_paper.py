@@ -1,0 +1,132 @@
+"""The numerics against a literal reading of Chen et al. 2014, and against its printed tables."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.svm import SVC
+
+from q2_corrclass._core.subgroups.biclusters import Biclusters
+from q2_corrclass._core.subgroups.classifiers import Forest
+from q2_corrclass._core.subgroups.model import MAJOR, MINOR, UNKNOWN, ModelSettings, fit_model
+from q2_corrclass._core.subgroups.resampling import leave_one_out
+from q2_corrclass._core.subgroups.scores import best_matches, majority_labels, score
+from q2_corrclass._core.values import read_values
+from q2_corrclass._reports.survival import log_rank
+from q2_corrclass._simulations import chen
+
+
+def svm(x, y, new):
+    return SVC().fit(x, y).predict(new)
+
+
+def dlda(x, y, new):
+    means = [x[y == side].mean(axis=0) for side in (False, True)]
+    pooled = sum(((x[y == side] - means[side]) ** 2).sum(axis=0) for side in (0, 1)) / (len(x) - 2)
+    outside, inside = (((new - mean) ** 2 / pooled).sum(axis=1) for mean in means)
+    return inside < outside
+
+
+def composite(rule, x, biclusters, new):
+    """M = {m_1, …, m_k}, where m_i(s | G_i) = I{s ∈ S_i}, on standardised features."""
+    x, new = ((table - x.mean(axis=0)) / x.std(axis=0) for table in (x, new))
+    sides = zip(biclusters.samples.T, biclusters.features.T)
+    return np.column_stack([rule(x[:, g], s, new[:, g]) for s, g in sides])
+
+
+@pytest.fixture(scope="module")
+def study():
+    (x, labels), (new, _) = chen(0, signal=7)
+    samples = np.column_stack([np.isin(labels, [1, 2]), np.isin(labels, [2, 3])])
+    return x, Biclusters(samples, np.arange(300)[:, None] // 50 == [0, 1]), new
+
+
+@pytest.mark.parametrize("rule", [svm, dlda])
+def test_the_plain_composite_is_the_papers(study, rule):
+    x, biclusters, new = study
+    model = fit_model(x, read_values(x), biclusters, ModelSettings(rule.__name__, gate=False))
+    expected = composite(rule, x, biclusters, new)
+    assert len(np.unique(expected, axis=0)) == 4
+    np.testing.assert_array_equal(model.assign(new).patterns, expected)
+
+
+def test_leave_one_out_is_the_papers(study):
+    x, biclusters = study[0][::3], Biclusters(study[1].samples[::3], study[1].features)
+    settings = ModelSettings("dlda", gate=False)
+    found, folds = leave_one_out(x, read_values(x), None, biclusters, settings, 200)
+    assert sorted(folds) == list(range(len(x)))
+    for row in range(len(x)):
+        rest = np.arange(len(x)) != row
+        others = Biclusters(biclusters.samples[rest], biclusters.features)
+        assert (found.patterns[row] == composite(dlda, x[rest], others, x[[row]])).all()
+
+
+def test_a_stored_forest_answers_as_scikit_learns(study):
+    x, biclusters, new = study
+    members = biclusters.samples[:, 0]
+    expected = RandomForestClassifier(100, random_state=3).fit(x, members).predict(new)
+    np.testing.assert_array_equal(Forest.fit(x, members, 3).predict(new), expected)
+
+
+def test_patterns_under_the_threshold_are_minor(study):
+    x, biclusters, _ = study
+    settings = ModelSettings(min_subgroup_size=20, gate=False)
+    found = fit_model(x, read_values(x), biclusters, settings).assign(x)
+    sizes = Counter(map(tuple, found.patterns))
+    expected = np.array([MAJOR if sizes[tuple(row)] >= 20 else MINOR for row in found.patterns])
+    known = found.status != UNKNOWN
+    assert known.mean() > 0.9 and set(expected) == {MAJOR, MINOR}
+    np.testing.assert_array_equal(found.status[known], expected[known])
+
+
+def test_the_gate_separates_samples_with_half_the_signal(study):
+    (x, _), (new, truth) = chen(0)
+    outside = {}
+    for gate in (True, False):
+        model = fit_model(x, read_values(x), study[1], ModelSettings("dlda", gate=gate))
+        outside[gate] = (~model.assign(new).patterns[truth == 4].any(axis=1)).mean()
+    assert outside[True] > 0.95 and outside[False] < 0.7
+
+
+def test_table_1():
+    """Its training panel, in which the paper credits no minor pattern."""
+    counts = np.array([[40, 0, 0, 4], [0, 0, 40, 2], [0, 10, 0, 1], *[[0, 0, 0, 1]] * 3])
+    patterns, labels = (index.ravel().repeat(counts.ravel()) for index in np.indices(counts.shape))
+    found = score(labels, majority_labels(patterns, labels, patterns, 5), patterns, 4)
+    assert found.accuracy == 0.9 and found.baseline == 0.4
+    np.testing.assert_array_equal(found.sensitivity, [1, 1, 1, 0])
+    np.testing.assert_array_equal(found.specificity.round(2), [0.93, 0.99, 0.97, 1])
+
+
+def test_stability_is_a_correlation_and_gives_no_credit_for_size():
+    groups, others = np.repeat([0, 1], [90, 10]), np.repeat([1, 0], [85, 15])
+    expected = abs(np.corrcoef(groups, others)[0, 1])
+    np.testing.assert_allclose(best_matches(groups, others), expected)
+    np.testing.assert_array_equal(best_matches(groups, 0 * others), 0)
+
+
+def test_log_rank_is_the_textbook_sum():
+    rng = np.random.default_rng(0)
+    group = np.repeat([0, 1, 2], 25)
+    time, event = rng.integers(1, 12 + 6 * group), rng.random(75) < 0.7
+    difference, variance = np.zeros(3), np.zeros((3, 3))
+    for moment in np.unique(time[event]):
+        at_risk = np.bincount(group[time >= moment], minlength=3)
+        died = np.bincount(group[(time == moment) & event], minlength=3)
+        n, d, share = at_risk.sum(), died.sum(), at_risk / at_risk.sum()
+        difference += died - d * share
+        variance += d * (n - d) / max(n - 1, 1) * (np.diag(share) - np.outer(share, share))
+    expected = difference[1:] @ np.linalg.solve(variance[1:, 1:], difference[1:])
+    found = log_rank(pd.DataFrame({"time": time, "event": event * 1.0, "group": group}))
+    assert found == pytest.approx((expected, 2, np.exp(-expected / 2)))
+
+
+@pytest.mark.parametrize(
+    "time, event", [([1, 2, 3, 4], [0, 0, 0, 0]), ([1, 1, 3, 4], [0, 0, 1, 0]), ([2] * 4, [1] * 4)]
+)
+def test_log_rank_gives_no_p_without_a_comparison(time, event):
+    assert np.isnan(
+        log_rank(pd.DataFrame({"time": time, "event": event, "group": [0, 0, 1, 1]}))[2]
+    )

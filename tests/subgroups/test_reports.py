@@ -1,0 +1,164 @@
+"""The three reports: their numbers, and how they behave in a browser."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import qiime2
+
+from q2_corrclass._registration.simulated import ids, table_artifact
+from q2_corrclass._registration.subgroups_examples import COMMUNITY, communities
+from q2_corrclass._simulations import two_runs
+
+SAMPLES, NEW = ids("simulated", 72), ids("new", 72)
+LABELS = np.array(["a", "b", "c"], object)[COMMUNITY]
+
+
+@pytest.fixture(scope="module")
+def new(actions, found):
+    """New samples, of which the last ten are from a community that the model never saw."""
+    x = communities(1)
+    x[-10:] = x[-10:, ::-1]
+    return actions.predict_subgroups(table_artifact(x, samples=NEW), found.model).subgroups
+
+
+@pytest.fixture
+def scores(actions, exported):
+    def run(subgroups, **options):
+        folder = exported(actions.pattern_table(subgroups, **options)[0])
+        table = pd.read_csv(folder / "scores.tsv", sep="\t", index_col=0)
+        return table, (folder / "index.html").read_text("utf-8")
+
+    return run
+
+
+def test_pattern_table(found, open_report):
+    report = open_report(found.pattern_table)
+    assert "3 major subgroups, defined by 3 biclusters" in report.text
+    assert "assume independent samples" in report.text and "Unstable" not in report.text
+    assert report.table("subgroups").stability.min() > 0.9
+    counts = report.table("patterns")[["lake", "river", "spring"]]
+    np.testing.assert_array_equal(counts, np.diag([30, 24, 18]))
+    training, resampled = report.table("scores").to_numpy().tolist()
+    assert training == ["training samples", 72, 1, 0.417, 1]
+    assert resampled[:2] == ["held out, mean of 12 resamples", 18] and resampled[2] > 0.95
+    report.frame.select_option("#tree select", label="patterns")
+    assert "distance between patterns" in report.download("button[data-figure=tree]")
+    assert "simulated-01\t100\tS1" in report.download("a[href='samples.tsv']")
+
+
+def test_the_majority_rule_is_learned_on_training_samples(new, scores, column):
+    swapped = np.array(["b", "a", None], object)[COMMUNITY]
+    table, page = scores(new, metadata=column([*LABELS, *swapped], SAMPLES + NEW))
+    assert table.index.tolist() == ["held-out samples"] and "flatters" not in page
+    assert table.accuracy.iloc[0] == 0 and table.ARI.iloc[0] > 0.9
+    table, page = scores(new, metadata=column(swapped, NEW))
+    assert table.accuracy.iloc[0] > 0.95 and "flatters" in page
+
+
+def test_unknown_is_an_answer_only_with_decoys(new, scores, column):
+    known = column([*LABELS, *LABELS[:-10], *["x", "y"] * 5], SAMPLES + NEW)
+    unknown = (new.view(pd.DataFrame).status == "unknown").to_numpy()
+    assert unknown[-10:].all()
+    assert scores(new, metadata=known)[0].accuracy.iloc[0] == round(62 / 72, 3)
+    with_decoys = scores(new, metadata=known, decoys=["x", "y"])[0]
+    assert with_decoys.accuracy.iloc[0] == round(1 - unknown[:-10].sum() / 72, 3)
+    with pytest.raises(ValueError, match="no group 'z'"):
+        scores(new, metadata=known, decoys=["z"])
+
+
+def test_new_samples_of_training_subjects_are_not_held_out(new, scores, column):
+    subjects = column([*range(72), *range(20), *range(100, 152)], SAMPLES + NEW)
+    table, _ = scores(new, metadata=column([*LABELS] * 2, SAMPLES + NEW), subjects=subjects)
+    assert table.samples.to_dict() == {
+        "new samples of training subjects": 20,
+        "held-out samples": 52,
+    }
+
+
+def test_a_sample_left_out_has_no_vote_on_its_own_label(actions, table, found, scores, column):
+    (left_out,) = actions.cross_validate_subgroups(table, found.biclusters, max_folds=6)
+    labels = np.where(np.arange(72) > 54, None, LABELS)  # one sample of S3 is labelled
+    table, page = scores(left_out, metadata=column(labels))
+    assert table.accuracy.to_dict() == {"leave-one-out, same biclusters": round(54 / 55, 3)}
+    assert "found with every sample" in page
+
+
+def test_forced_subgroups_are_called_unstable(actions, page_text):
+    noise = table_artifact(np.random.default_rng(0).poisson(30, (80, 40)))
+    results = actions.discover_subgroups(noise, method="spectral", resamples=4)
+    assert "Unstable under resampling: 'S1', 'S2'" in page_text(results.pattern_table)
+
+
+def test_subgroups_of_depth_are_called_so(actions, counts, page_text):
+    results = actions.discover_subgroups(table_artifact(1.0 * (two_runs(0) > 0)), resamples=0)
+    assert "Follows sequencing depth (features present)" in page_text(results.pattern_table)
+    counts[54:] *= 20
+    results = actions.discover_subgroups(table_artifact(counts), resamples=0)
+    assert "Follows sequencing depth (reads): 'S3'." in page_text(results.pattern_table)
+
+
+def test_heatmap(actions, table, counts, found, open_report):
+    lineages = [f"k__Bacteria; g__Genus{n}; s__" for n in range(1, 41)]
+    frame = pd.DataFrame({"Taxon": lineages}, pd.Index(ids("taxon", 40), name="Feature ID"))
+    taxonomy = qiime2.Artifact.import_data("FeatureData[Taxonomy]", frame)
+    report = open_report(actions.bicluster_heatmap(table, found.biclusters, taxonomy=taxonomy)[0])
+    features = report.table("features").set_index("taxon")
+    assert set(features.index[features.bicluster == "B1"]) == {f"g__Genus{n}" for n in range(1, 7)}
+    share = (100 * counts[:30, 0] / counts[:30].sum(axis=1)).mean()
+    assert features["mean % of sample, members"]["g__Genus1"] == pytest.approx(share, rel=1e-5)
+    assert report.frame.locator("#heatmap .shapelayer path").count() == 3
+    tip = report.hover("#heatmap .nsewdrag")
+    assert "simulated-" in tip and "g__Genus" in tip and "SD from the mean" in tip
+
+
+def test_survival(actions, found, metadata, open_report):
+    columns = [metadata.get_column(name) for name in ("months", "relapsed")]
+    report = open_report(actions.survival_plot(found.subgroups, *columns)[0])
+    data = metadata.to_dataframe().join(found.subgroups.view(pd.DataFrame))
+    third = data[(data.subgroup == "S3") & (data.status == "major")]
+    curve = report.table("curves").query("subgroup == 'S3' and time < 60")
+    # With no censoring before month 60, Kaplan-Meier is the plain share of those who last longer.
+    expected = [(third.months > time).mean() for time in curve.time[1:]]
+    np.testing.assert_allclose(curve.surviving[1:], expected, atol=1e-5)
+    pairs = report.table("pairs").sort_values("p")
+    assert len(pairs) == 3 and pairs["p, Holm-adjusted"].iloc[0] == pytest.approx(
+        3 * pairs.p.iloc[0], rel=1e-4
+    )
+    assert "among 3 subgroups" in report.text and "2 degrees of freedom" in report.text
+    assert "S3 (n = " in report.download("button[data-figure=survival]")
+
+
+def test_survival_inputs(actions, found, column, page_text):
+    times, events = np.arange(72.0), np.array(["died", "alive"] * 36)
+
+    def run(times=times, events=events, **options):
+        options = {"event_value": "died"} | options
+        return actions.survival_plot(found.subgroups, column(times), column(events), **options)[0]
+
+    text = page_text(run(np.where(times < 3, np.nan, times), min_subgroup_size=20))
+    assert "an event</dt><dd>3 samples" in text and "among 2 subgroups" in text
+    assert "too few events" in page_text(run(events=0 * times, event_value=None))
+    assert "only one subgroup" in page_text(run(min_subgroup_size=25))
+    for options, message in (
+        ({"event_value": None}, "holds 'alive', 'died'. Set event_value"),
+        ({"events": 1 + times % 2, "event_value": None}, "holds '1', '2'"),
+        ({"times": times - 1}, "negative time for 1 sample"),
+        ({"subjects": column(times // 2)}, "several samples of"),
+        ({"min_subgroup_size": 50}, "lower min_subgroup_size"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            run(**options)
+
+
+def test_users_text_stays_text(actions, counts, column, open_report):
+    nasty = ['<img src=x onerror="alert(1)">', "=1+1", "../%{x}</script>群"]
+    samples, features = (nasty + rest[3:] for rest in (SAMPLES, ids("taxon", 40)))
+    table = table_artifact(counts, samples=samples, features=features)
+    known = column(np.array(nasty)[COMMUNITY], samples)
+    results = actions.discover_subgroups(table, metadata=known, resamples=0)
+    patterns, heatmap = open_report(results.pattern_table), open_report(results.heatmap)
+    assert all(text in patterns.text and text in heatmap.text for text in nasty)
+    legend = heatmap.frame.locator("#heatmap .legendtext").all_text_contents()
+    assert set(nasty) <= set(legend)
+    assert "'=1+1" in set(patterns.table("samples")["sample-id"])
+    assert "'=1+1" in set(heatmap.table("features").feature)
