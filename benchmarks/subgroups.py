@@ -140,7 +140,9 @@ def run(data: Path, first: int) -> Rows:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Accuracy of subgroup discovery.")
     parser.add_argument("data", type=Path, help="the folder of public studies")
-    parser.add_argument("--first-seed", type=int, default=1000, help="seeds under 1000 tuned it")
+    parser.add_argument(
+        "--first-seed", type=int, default=5000, help="lower ones tuned the defaults"
+    )
     arguments = parser.parse_args()
     rows = pd.DataFrame(run(arguments.data, arguments.first_seed), columns=["measure", "by", "x"])
     values = rows.astype({"x": float}).groupby(["measure", "by"])["x"]

@@ -12,7 +12,7 @@ from .profiles import Profiler, Training
 
 MAX_EXEMPLARS = 200  # kept for each pattern, which bounds the model's size
 MAX_CALIBRATION = 1000  # enough to place a quantile of 98%
-NEAR_SHARE = 0.2  # of the exemplars count as near: a few strays must not vouch for a newcomer
+NEAR_SHARE = 1 / 3  # of the exemplars count as near: a few strays must not vouch for a newcomer
 MIN_NEAR = 3
 FALSE_ALARMS = 0.02  # the share of ordinary samples that a limit is set to call unknown
 MAX_DEVIATION = 3.0  # one wild feature among many must not make a sample unknown
