@@ -1,6 +1,6 @@
 """Write a small simulated study for the demo and the tutorial: `python -m q2_corrclass.demo DIR`.
 
-None of it is real data. Cases have more of taxa 1 to 5, and in cases taxa 6 to 13 move together.
+None of it is real data. Cases have more of taxa 1 to 5, and in cases taxa 6 to 20 move together.
 Apart from that, each subject has one of three communities, which also sets its survival.
 """
 
@@ -24,15 +24,19 @@ def write_study(folder: Path) -> None:
     case, community = subject % 2 == 1, rng.integers(len(COMMUNITIES), size=subjects)[subject]
     noise = 0.5 * rng.standard_normal((subjects, FEATURES))[subject]
     noise += np.sqrt(0.75) * rng.standard_normal(noise.shape)
-    noise[case, :5] += 0.8
-    noise[case, 5:13] = 0.5 * noise[case, 5:13] + 0.87 * rng.standard_normal((case.sum(), 1))
-    markers = (np.arange(FEATURES) - 30) // 12 == community[:, None]
-    levels = np.exp(rng.normal(0, 1, FEATURES) + noise + 2.5 * markers)
+    noise[case, :5] += 1.2
+    noise[case, 5:20] = 0.4 * noise[case, 5:20] + 0.92 * rng.standard_normal((case.sum(), 1))
+    markers = (np.arange(FEATURES) - 30) // 8 == community[:, None]
+    levels = np.exp(rng.normal(0, 1, FEATURES) + noise + 3 * markers)
     depths = rng.lognormal(9.3, 0.4, len(subject)).astype(int)
     counts = rng.multinomial(depths, levels / levels.sum(axis=1, keepdims=True))
     months = rng.exponential(np.array([60, 30, 12])[community[::VISITS]])[subject]
 
-    samples, features, old = ids("simulated", len(subject)), ids("taxon", FEATURES), SUBJECTS * VISITS
+    samples, features, old = (
+        ids("simulated", len(subject)),
+        ids("taxon", FEATURES),
+        SUBJECTS * VISITS,
+    )
     first_visit = np.arange(len(subject)) % VISITS == 0
     folder.mkdir(parents=True, exist_ok=True)
     table_artifact(counts[:old], samples=samples[:old]).save(folder / "table.qza")

@@ -44,6 +44,7 @@ class Report:
         return pd.read_csv(self.folder / f"{name}.tsv", sep="\t", keep_default_na=False)
 
     def download(self, selector):
+        self.page.wait_for_timeout(110)  # Chromium drops downloads beyond ten a second
         with self.page.expect_download() as started:
             self.frame.click(selector)
         return Path(started.value.path()).read_text(encoding="utf-8")

@@ -8,7 +8,7 @@ from q2_corrclass._core.values import read_values
 EXAMPLES = [
     ("presence", [[0, 1, 1], [1, 0, 0]]),
     ("counts", [[0, 40, 60], [50, 25, 25]]),
-    ("counts", [[0, 40.5, 60], [5, 2.25, 25]]),
+    ("counts", [[0, 40.5, 600], [5, 2.25, 25]]),
     ("proportions", [[0, 0.4, 0.3], [0.5, 0.25, 0.25]]),
     ("proportions", [[0, 33.3, 66.6], [50.5, 24.5, 25]]),
     ("continuous", [[-1, 0.4, 0.3], [0.5, 0, 0.25]]),
@@ -26,7 +26,11 @@ def test_auto(kind, rows):
 
 @pytest.mark.parametrize(
     ("asked", "example", "problem"),
-    [("counts", 3, "holds proportions"), ("presence", 1, "other than 0"), ("counts", 5, "negative")],
+    [
+        ("counts", 3, "holds proportions"),
+        ("presence", 1, "other than 0"),
+        ("counts", 5, "negative"),
+    ],
 )
 def test_a_request_that_the_numbers_contradict(asked, example, problem):
     with pytest.raises(ValueError, match=problem):

@@ -78,12 +78,13 @@ def distortion(group: Reference, x: Floats, dimension: int, alpha: float | None)
     """
     rank, features = group.axes.shape
     phi = np.zeros(len(x))
-    if rank == 0:
-        return phi + LEAST_PHI
     eigenproblem = _Tall(group) if features < TALL * rank else _Wide(group)
     for rows in row_blocks(len(x), eigenproblem.cells):
         # Eq. 18, 25 and 30 collapse to S̃ = W (S + u uᵀ) W, where W² = 1 / (1 + u²).
         u = (x[rows] - group.mean) * (np.sqrt(dimension / (dimension**2 - 1)) / group.scale)
+        if rank == 0:  # a group without any structure gains a whole axis, at a right angle
+            phi[rows] = np.pi / 2 * (u * u / (1 + u * u)).sum(axis=1) ** 2
+            continue
         moved, angles = eigenproblem.solve(u, 1 / (1 + u * u), precise=alpha is not None)
         terms = phi_terms(group.values, moved[:, :rank], angles)
         if alpha is None:

@@ -111,6 +111,14 @@ class CorrelationClassifier(ClassifierMixin, TableEstimator):
     def unlike_every_class(self, X: ArrayLike) -> Bools:
         return self._verdicts(X).unlike
 
+    def _more_tags(self) -> dict[str, Any]:
+        return {"poor_score": self.rule == "published"}
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = self.rule == "published"  # it needs many features
+        return tags
+
     def _verdicts(self, X: ArrayLike) -> Verdicts:
         x = self._table(X, fitting=False)
         self.model_.reading.check(x)

@@ -50,7 +50,7 @@ def compare_structure(
     if not results:
         raise ValueError(
             f"No two groups have {LEAST_FEATURES} features in common, so there are no correlations "
-            "to compare. Lower min_prevalence, or collapse the features to a higher taxonomic level."
+            "to compare. Lower min_prevalence, or collapse to a higher taxonomic level."
         )
     page = Page(output_dir, f"Correlation structure by {data.column}")
     _tests(page, every, data, options)
@@ -65,8 +65,8 @@ def compare_structure(
 def _compare_all(data: TrainingSet, options: Options) -> dict[tuple[str, str], Comparison | None]:
     if len(data.classes) > MAX_GROUPS:
         raise ValueError(
-            f"Column '{data.column}' has {len(data.classes)} groups, and the limit is {MAX_GROUPS}. "
-            "Merge some, or leave their labels blank."
+            f"Column '{data.column}' has {len(data.classes)} groups, and the limit is "
+            f"{MAX_GROUPS}. Merge some, or leave their labels blank."
         )
     study = data.study
 

@@ -77,7 +77,11 @@ def spectra(page: Page, results: Results) -> None:
     ]
     layout = {
         "xaxis": {"title": {"text": "Component"}, "dtick": 1},
-        "yaxis": {"title": {"text": "Share of variance"}, "tickformat": ".0%", "rangemode": "tozero"},
+        "yaxis": {
+            "title": {"text": "Share of variance"},
+            "tickformat": ".0%",
+            "rangemode": "tozero",
+        },
         "height": 340,
     }
     page.section("Spectra")

@@ -57,10 +57,11 @@ def test_a_sample_unlike_every_class_is_marked(rule, transform):
 
 
 def test_landmarks_stand_in_for_all_samples(monkeypatch):
-    x, labels = survey(0, 2400, 600, classes=2, effect=0.3)
-    approximate = held_out_auc(x, labels)
+    studies = [survey(seed, 2400, 600, classes=2, effect=0.3) for seed in range(3)]
+    approximate = np.mean([held_out_auc(*study) for study in studies])
     monkeypatch.setattr(similarity, "MAX_LANDMARKS", 10_000)
-    assert 0.7 < approximate == pytest.approx(held_out_auc(x, labels), abs=0.005)
+    exact = np.mean([held_out_auc(*study) for study in studies])
+    assert 0.7 < approximate == pytest.approx(exact, abs=0.005)
 
 
 def test_presence_and_proportions():
@@ -100,6 +101,28 @@ def test_structure_is_a_gaussian_likelihood():
         x[labels == label] = stats.zscore(x[labels == label])
     new = rng.normal(size=(5, 6))
     found = structure.fit_structure(x, labels, np.ones(40)).fit(new)
-    covariances = (np.corrcoef(x[labels == c].T) + structure.FLOOR * np.eye(6) for c in (0, 1))
+    covariances = []
+    for label in (0, 1):
+        values, axes = np.linalg.eigh(np.corrcoef(x[labels == label].T))
+        covariances.append(axes * (structure.strengths(values, 6, 20) + structure.FLOOR) @ axes.T)
     one, other = (stats.multivariate_normal(cov=cov).logpdf(new) for cov in covariances)
     np.testing.assert_allclose(found[:, 0] - found[:, 1], one - other)
+
+
+def test_strengths_are_what_new_samples_show():
+    rng = np.random.default_rng(0)
+    spreads = np.sqrt(np.r_[11, np.ones(599)])
+    x = rng.normal(size=(300, 600)) * spreads
+    values, axes = np.linalg.eigh(x.T @ x / 300)
+    found = structure.strengths(values, 600 / structure.NOISE_SHARE, 301)
+    assert found[-1] == pytest.approx(((axes[:, -1] * spreads) ** 2).sum() - 1, rel=0.2)
+    assert found[:-1].max() < 0.5 < values[-2] - 1
+
+
+def test_a_tiny_class_neither_wins_nor_loses_by_its_size():
+    called_small = []
+    for seed in range(20):
+        x, labels = same_structure(seed, (2, 130))
+        model = CorrelationClassifier().fit(x[:32], labels[:32])
+        called_small.append(model.predict_proba(x[32:])[:, 0].mean())
+    assert 0.35 < np.mean(called_small) < 0.65 and np.ptp(called_small) < 0.6

@@ -46,7 +46,7 @@ def test_repeats_raise_no_false_alarms_given_subjects(paired):
     subjects = np.arange(20).repeat(4)
     labels = np.arange(80) % 2 if paired else subjects % 2
     honest, naive = [], []
-    for seed in range(40):
+    for seed in range(100):
         rng = np.random.default_rng(seed)
         x = rng.normal(size=(20, 15))[subjects] + 0.5 * rng.normal(size=(80, 15))
         honest.append(run(x, labels, subjects, "continuous").p_value)
@@ -76,7 +76,9 @@ def test_the_report_names_the_rewired_pairs(actions, column, exported):
     tests = pd.read_csv(folder / "tests.tsv", sep="\t")
     assert list(tests.columns[:5]) == ["group_a", "group_b", "phi", "p_value", "q_value"]
     assert list(tests["q_value"] < 0.05) == [True, True, False]
-    np.testing.assert_allclose(tests["q_value"], stats.false_discovery_control(tests["p_value"]), 1e-5)
+    np.testing.assert_allclose(
+        tests["q_value"], stats.false_discovery_control(tests["p_value"]), 1e-5
+    )
     pairs = pd.read_csv(folder / "feature-pairs.tsv", sep="\t").query("q_value <= 0.05")
     planted = pairs[["feature_1", "feature_2"]].isin(ids("taxon", 60)[:6]).all(axis=1)
     assert planted.sum() >= 20 and planted.mean() >= 0.85

@@ -60,7 +60,9 @@ def test_unusable_subjects(learn, counts, groups, column, subjects, message):
         learn(table_artifact(counts), column(groups), subjects=column(subjects))
 
 
-@pytest.mark.parametrize(("value", "word"), [(np.nan, "missing"), (np.inf, "infinite"), (-1, "negative")])
+@pytest.mark.parametrize(
+    ("value", "word"), [(np.nan, "missing"), (np.inf, "infinite"), (-1, "negative")]
+)
 def test_bad_cells(learn, predict, counts, groups, column, value, word):
     counts[3, 4] = counts[9, 2] = value
     message = f"2 cells with .*{word}.* feature 'taxon-05' in sample 'simulated-04'"
@@ -91,7 +93,14 @@ def test_ids_and_labels_are_kept_as_typed(actions, counts, column, exported):
     results = actions.classify_samples(table, column(np.repeat(classes, 4), samples))
     frame = results.affinities.view(qiime2.Metadata).to_dataframe()
     assert set(frame.index) == set(samples) and set(frame["prediction"]) <= set(classes)
-    assert list(frame.columns[:6]) == ["01", "1", "NA", "class-id", "class-class-id", "class-status"]
+    assert list(frame.columns[:6]) == [
+        "01",
+        "1",
+        "NA",
+        "class-id",
+        "class-class-id",
+        "class-status",
+    ]
     written = (exported(results.probabilities) / "class_probabilities.tsv").read_text()
     assert written.splitlines()[0].split("\t")[1:] == sorted(classes)
     assert "\n007\t" in written and "\nNA\t" in written
@@ -115,7 +124,9 @@ def test_a_spreadsheets_file_with_blanks_and_missing_terms(actions, counts, grou
     results = actions.classify_samples(table, labels)
     assert results.classifier.view(StoredClassifier).samples == tuple(SAMPLES[2:])
     final = actions.predict_classification(table, results.classifier).probabilities
-    pd.testing.assert_frame_equal(*(p.view(pd.DataFrame)[:2] for p in (results.probabilities, final)))
+    pd.testing.assert_frame_equal(
+        *(p.view(pd.DataFrame)[:2] for p in (results.probabilities, final))
+    )
     text = page(results.separation_plot)
     assert "On 22 held-out samples" in text
     assert "no label (classified by the final model)</dt><dd>2 samples" in text

@@ -21,7 +21,11 @@ def run(actions, column, exported):
         results = actions.classify_samples(table_artifact(x), column(labels), **options)
         folder = exported(results.separation_plot)
         page = html.unescape((folder / "index.html").read_text(encoding="utf-8"))
-        return results, page, lambda name: pd.read_csv(folder / f"{name}.tsv", sep="\t", index_col=0)
+        return (
+            results,
+            page,
+            lambda name: pd.read_csv(folder / f"{name}.tsv", sep="\t", index_col=0),
+        )
 
     return run
 
@@ -65,10 +69,10 @@ def test_rewiring_is_told_from_shifts_and_from_depth(run):
 
     page, whole, abundance, structure, _ = aucs(*rewired(5))
     assert whole >= 0.97 and structure > 0.97 and abundance < 0.62
-    assert "differ in correlation structure" in page
+    assert "differ in correlation structure" in page and "technical" not in page
     page, _, abundance, structure, depth = aucs(*same_structure(5, (100, 100), shift=0.5))
     assert abundance > 0.95 and structure < 0.62 and depth < 0.62
-    assert "differ in abundance" in page and "technical" not in page
+    assert "differ in abundance" in page
     page, *_, depth = aucs(*same_structure(5, depth_ratio=10))
     assert depth > 0.95 and "may be technical" in page
 

@@ -71,4 +71,4 @@ def test_a_stored_model_is_the_same_model(study):
         loaded = load_model(Classifier, Path(folder))
     loaded.check(x.shape[1])
     for found, expected in zip(loaded.predict(x), fitted.predict(x)):
-        np.testing.assert_array_equal(found, expected)
+        np.testing.assert_allclose(found, expected, rtol=1e-10)

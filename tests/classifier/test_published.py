@@ -27,7 +27,9 @@ def test_counts_tall_and_wide(samples, features, n_jobs):
 @pytest.mark.parametrize("features", [6, 40])
 def test_three_classes_and_another_grid(features):
     rng = np.random.default_rng(1)
-    groups = [rng.normal(size=(size, features)) @ rng.normal(size=(features,) * 2) for size in (9, 14, 20)]
+    groups = [
+        rng.normal(size=(size, features)) @ rng.normal(size=(features,) * 2) for size in (9, 14, 20)
+    ]
     new = np.vstack([rng.normal(size=(4, features)), groups[0].mean(axis=0) + 0.1 * groups[0][0]])
     model = published(alpha=0.2, max_dimension=50, dimension_step=3)
     model.fit(np.vstack(groups), np.repeat([0, 1, 2], [9, 14, 20]))
@@ -52,6 +54,7 @@ def test_constant_features_and_no_distortion_give_finite_results():
     x[:6, 0], x[12:] = 7, x[12]
     affinities = published().fit(x, np.repeat([0, 1, 2], 6)).affinities([*x, x[6:12].mean(axis=0)])
     assert np.isfinite(affinities).all() and (affinities > 0).all()
+    assert (affinities[:12].argmax(axis=1) != 2).all()  # the class that never varies
 
 
 def test_a_wide_table_never_forms_features_by_features():

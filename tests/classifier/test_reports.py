@@ -9,15 +9,21 @@ from q2_corrclass._registration.simulated import ids, sample_metadata, table_art
 from q2_corrclass._simulations import marked
 
 MARKUP = "<img src=x onerror=alert(1)>"
-CLASSES = sorted(['=HYPERLINK("x")', "<b>bold</b> & ../é 菌 %{x}", "</script><script>alert(1)</script>"])
+CLASSES = sorted(
+    ['=HYPERLINK("x")', "<b>bold</b> & ../é 菌 %{x}", "</script><script>alert(1)</script>"]
+)
 
 
 @pytest.fixture(scope="module")
 def study():
     samples = [f"@{number}{MARKUP}" for number in range(36)]
     features = [f"+{name}{MARKUP}" for name in ids("taxon", 16)]
-    lineages = pd.DataFrame({"Taxon": "k__A; g__<i>G</i>; s__"}, pd.Index(features, name="Feature ID"))
-    metadata = sample_metadata(samples, **{MARKUP: np.repeat(CLASSES, 12), "run": [MARKUP, "b"] * 18})
+    lineages = pd.DataFrame(
+        {"Taxon": "k__A; g__<i>G</i>; s__"}, pd.Index(features, name="Feature ID")
+    )
+    metadata = sample_metadata(
+        samples, **{MARKUP: np.repeat(CLASSES, 12), "run": [MARKUP, "b"] * 18}
+    )
     return {
         "table": table_artifact(marked(0, 18, 16)[0], samples=samples, features=features),
         "metadata": metadata.get_column(MARKUP),

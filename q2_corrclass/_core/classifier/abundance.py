@@ -9,6 +9,9 @@ from ..arrays import Floats, Ints
 from .linear_algebra import class_means, leading_axes
 
 AXES = 10  # the pooled covariance is these leading axes over an even floor
+SURE_SIGNAL = 9  # a feature three standard errors apart gets half the weight of a sure marker...
+NO_SIGNAL = 0.085  # ...and one that shows nothing keeps this much, since weak effects add up
+VARIANCE_FLOOR = 0.3  # of the mean variance: keeps the rarest features from being blown up
 TINY = 1e-12
 
 
@@ -27,7 +30,9 @@ def fit_abundance(ranks: Floats, labels: Ints, weights: Floats) -> Abundance:
     noise = ranks - means[labels]
     noise *= np.sqrt(weights / weights.sum())[:, None].astype(noise.dtype)
     within = np.einsum("ij,ij->j", noise, noise)
-    stretch = np.sqrt(1 + shift_signal(means, within, weights.sum()))
+    signal = shift_signal(means, within, weights.sum())
+    trust = (signal**2 + NO_SIGNAL * SURE_SIGNAL**2) / (signal**2 + SURE_SIGNAL**2)
+    stretch = np.sqrt(trust / (within + VARIANCE_FLOOR * within.mean() + TINY))
     noise *= stretch
     values, axes = leading_axes(noise, AXES, refinements=1)
     floor = within @ stretch**2 * (1 / len(stretch) + 1 / weights.sum()) + TINY

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Matrix, dense, row_sums
+from ..arrays import Bools, Floats, Ints, Matrix, dense, row_sums
 from ..folds import assign_folds, class_counts
 from ..values import Values
 from .abundance import Abundance, fit_abundance
@@ -16,7 +16,9 @@ from .structure import Structure, fit_structure
 from .weights import sample_weights
 
 INNER_FOLDS = 5
-ENOUGH_HELD_OUT = 250  # effective samples: further inner folds would hardly move the weights
+# A large study needs only some of its inner folds: at least so many effective samples, and then
+# either so many contrasts of a sample's class with another, or so few errors that no mix is better.
+LEAST_HELD_OUT, ENOUGH_CONTRASTS, FEW_ERRORS = 250, 2000, 0.1
 DOMINANT = 100  # features: nearly all the variance of root proportions is in the most abundant
 
 
@@ -27,7 +29,7 @@ class Views(NamedTuple):
     ranks: Floats
     log_ratios: Floats
 
-    def rows(self, chosen: np.ndarray) -> "Views":
+    def rows(self, chosen: Bools) -> "Views":
         return Views(*(view[chosen] for view in self))
 
 
@@ -88,33 +90,36 @@ def fit_calibrated(
         )
 
     evidence = fit_evidence(views, labels, subjects)
-    folds = _inner_folds(labels, subjects, seed)
-    if not folds:  # nothing can be held out, so the training samples only set the units
+    held_out, rows = [], np.empty(0, np.int64)
+    for out in _inner_folds(labels, subjects, seed):
+        inner = fit_evidence(views.rows(~out), labels[~out], subjects[~out])
+        held_out.append(inner(views.rows(out)))
+        rows = np.r_[rows, np.flatnonzero(out)]
+        found, weights = np.concatenate(held_out), sample_weights(labels[rows], subjects[rows])
+        if _enough(found, labels[rows], weights):
+            break
+    if held_out:
+        combiner = fit_combiner(found, labels[rows], weights)
+    else:  # nothing can be held out, so the training samples only set the units
         combiner = fit_combiner(evidence(views), labels, np.full(len(labels), 1e-9))
-        return Calibrated(dominant, ranking, kernel, evidence, combiner)
-    held_out = [
-        fit_evidence(views.rows(~out), labels[~out], subjects[~out])(views.rows(out))
-        for out in folds
-    ]
-    order = np.concatenate([np.flatnonzero(out) for out in folds])
-    weights = sample_weights(labels[order], subjects[order])
-    combiner = fit_combiner(np.concatenate(held_out), labels[order], weights)
     return Calibrated(dominant, ranking, kernel, evidence, combiner)
 
 
-def _inner_folds(labels: Ints, subjects: Ints, seed: int) -> list[np.ndarray]:
-    """As many folds as it takes to hold out enough of every class; none if that cannot be done."""
+def _inner_folds(labels: Ints, subjects: Ints, seed: int) -> list[Bools]:
+    """The folds that leave some of every class to train on; none unless they cover every class."""
     assigned = assign_folds(labels, subjects, INNER_FOLDS, seed)
     counts = class_counts(labels, assigned)
     usable = np.flatnonzero((counts < counts.sum(axis=0)).all(axis=1))
-    if not counts[usable].any(axis=0).all():
-        return []
-    for used in range(1, len(usable) + 1):
-        out = np.isin(assigned, usable[:used])
-        enough = sample_weights(labels[out], subjects[out]).sum() >= ENOUGH_HELD_OUT
-        if enough and counts[usable[:used]].any(axis=0).all():
-            break
-    return [assigned == fold for fold in usable[:used]]
+    return [assigned == fold for fold in usable] if counts[usable].any(axis=0).all() else []
+
+
+def _enough(evidence: Floats, labels: Ints, weights: Floats) -> bool:
+    """Whether further inner folds would hardly move the weights."""
+    classes = evidence.shape[1]
+    if weights.sum() < LEAST_HELD_OUT or len(np.unique(labels)) < classes:
+        return False
+    errors = np.average(evidence[..., 0].argmax(axis=1) != labels, weights=weights)
+    return bool(errors < FEW_ERRORS or weights.sum() * (classes - 1) >= ENOUGH_CONTRASTS)
 
 
 def _dominant(x: Matrix, kind: Values) -> Ints:

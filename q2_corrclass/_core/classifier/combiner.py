@@ -13,13 +13,15 @@ EVIDENCE = ("similarity", "abundance", "structure", "distortion")
 
 # A small study cannot settle four weights, so they start from what usually works and move as far
 # as the held-out samples demand. Evidence is in units of two standard deviations.
-USUAL_MIX = np.array([1.0, 0.15, 0.03, 0.01])
-MIX_SPREAD = np.array([0.15, 0.12, 0.2, 0.1])
+USUAL_MIX = np.array([1.0, 0.2, 0.03, 0.01])
+MIX_SPREAD = np.array([0.15, 0.18, 0.35, 0.1])
 # Only φ may count against a class: a sample that lies along a class's main axes moves them most.
 LEAST_MIX = (0.05, 0.0, 0.0, None)
-CONFIDENCE_SPREAD = 0.4  # of the logarithm of the factor common to all weights
-OFFSET_SPREAD = 0.2
-TINY = 1e-12
+CONFIDENCE_SPREAD = 0.3  # of the logarithm of the factor common to all weights
+OFFSET_SPREAD = 0.3
+TAILS = 4  # degrees of freedom of these Student priors, so that clear evidence can overrule them
+# Evidence that hardly varied when held out must not be magnified when it does vary later.
+LEAST_SPREAD = np.array([0.01, 0.01, 0.25, 0.01])
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ def fit_combiner(evidence: Floats, labels: Ints, weights: Floats) -> Combiner:
     evidence, shares = _relative(evidence), weights / weights.sum()
     centre = np.tensordot(shares, evidence, 1)
     spread = np.sqrt(np.tensordot(shares, (evidence - centre) ** 2, 1).mean(axis=0))
-    scale = np.where(spread > TINY, 0.5 / (spread + TINY), 0)
+    scale = 0.5 / np.maximum(spread, LEAST_SPREAD)
     standardised = (evidence - centre) * scale
     classes, kinds = centre.shape
     truth = np.eye(classes)[labels] * weights[:, None]
@@ -58,8 +60,9 @@ def fit_combiner(evidence: Floats, labels: Ints, weights: Floats) -> Combiner:
         errors = np.exp(logs) * weights[:, None] - truth
         slopes = confidence * np.tensordot(errors, standardised, 2)
         strain = (parameters - usual) / spreads
-        gradient = np.concatenate([[slopes @ mix], slopes, errors.sum(axis=0)]) + strain / spreads
-        return strain @ strain / 2 - np.vdot(truth, logs), gradient
+        gradient = np.concatenate([[slopes @ mix], slopes, errors.sum(axis=0)])
+        gradient += (TAILS + 1) * strain / (TAILS + strain**2) / spreads
+        return (TAILS + 1) / 2 * np.log1p(strain**2 / TAILS).sum() - np.vdot(truth, logs), gradient
 
     bounds = [(-5, 5), *((least, None) for least in LEAST_MIX), *[(None, None)] * classes]
     best = minimize(loss, usual, jac=True, bounds=bounds, options={"ftol": 1e-12, "gtol": 1e-7})

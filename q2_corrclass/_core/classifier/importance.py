@@ -12,8 +12,9 @@ from .linear_algebra import class_means
 from .model import Settings, as_kind, choose_features, pretreat
 from .ranks import fit_ranks
 from .structure import standardise
-from .weights import sample_weights
+from .weights import effective_sizes, sample_weights
 
+NOISE_REACH = 5  # standard errors: an excess within this counts for less than half
 LEAST_SKILL = 0.01  # keeps a ranking when nothing separates the classes
 
 
@@ -30,7 +31,7 @@ class Differences:
     def importances(self, abundance_auc: float, structure_auc: float) -> Floats:
         """Features × (shift, rewiring), summing to 1. Each kind counts by its held-out skill."""
         parts = np.column_stack([self.shift, self.rewiring])
-        skill = np.maximum(np.array([abundance_auc, structure_auc]) - 0.5, LEAST_SKILL) ** 2
+        skill = np.maximum(np.array([abundance_auc, structure_auc]) - 0.5, LEAST_SKILL)
         parts = parts * skill / np.where(parts.any(axis=0), parts.sum(axis=0), 1)
         return parts / (parts.sum() or 1)
 
@@ -48,16 +49,24 @@ def find_differences(
     means = class_means(ranks, labels, weights)
     ranks -= means[labels]
     within = np.einsum("i,ij,ij->j", weights / weights.sum(), ranks, ranks)
-    shift[kept] = np.maximum(shift_signal(means, within, weights.sum()) - 1, 0)
+    shift[kept] = _beyond_chance(shift_signal(means, within, weights.sum()), len(means) - 1)
     highest[kept] = means.argmax(axis=0)
 
     *_, groups = standardise(pretreat(chosen, kind, settings.prior, compared), labels, weights)
     correlations = np.array([rows.T @ rows for _, rows in groups]) * (1 - np.eye(len(compared)))
     # The sampling variance of a correlation near zero, for each class's effective size.
-    chance = np.bincount(labels, weights**2) / np.bincount(labels, weights) ** 2
+    chance = 1 / effective_sizes(labels, weights)
     changes = correlations.var(axis=0, ddof=1)
     used = kept[compared]
-    rewiring[used] = np.maximum(changes.sum(axis=1) - chance.mean() * (len(used) - 1), 0)
+    others = max(1, len(used) - 1)
+    ratios = changes.sum(axis=1) / others / chance.mean()
+    rewiring[used] = _beyond_chance(ratios, others * (len(means) - 1))
     tightest[used] = ((correlations**2).mean(axis=2) - chance[:, None]).argmax(axis=0)
     partner[used] = used[changes.argmax(axis=1)]
     return Differences(shift, highest, rewiring, tightest, partner)
+
+
+def _beyond_chance(ratios: Floats, freedom: int) -> Floats:
+    """The excess of variance ratios over 1, damped where noise alone could have made it."""
+    excess = np.maximum(ratios - 1, 0)
+    return excess**2 / (excess + NOISE_REACH * np.sqrt(2 / freedom))

@@ -113,7 +113,7 @@ def fit_classifier(
     kind = reading.kind
     x = as_kind(x, kind)
     kept, compared = choose_features(x, labels, kind, settings)
-    order = _content_order(x)
+    order = _content_order(x, labels)
     x, labels = x[order], labels[order]
     _, first, subject = np.unique(subject_codes(subjects, len(order))[order], True, True)
     subjects = np.argsort(np.argsort(first))[subject]
@@ -169,7 +169,9 @@ def join(parts: list[Verdicts]) -> Verdicts:
     return Verdicts(*map(np.concatenate, zip(*parts)))
 
 
-def _content_order(x: Matrix) -> Ints:
+def _content_order(x: Matrix, labels: Ints) -> Ints:
     """An order of the samples that their values decide, so that shuffling them changes nothing."""
-    sizes = abs(x)
-    return np.argsort(sizes @ np.asarray(sizes.sum(axis=0)).ravel(), kind="stable")
+    sizes, key = abs(x), np.ones(x.shape[0])
+    for _ in range(2):  # one round leaves ties in a table of 0 and 1
+        key = sizes @ (sizes.T @ key)
+    return np.lexsort((labels, key))

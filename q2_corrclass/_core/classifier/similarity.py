@@ -11,7 +11,10 @@ from ..arrays import Floats, Ints, row_blocks
 from .linear_algebra import leading_axes
 from .weights import SUBJECT_SHARE, discount, repeat_groups, sample_weights
 
-MAX_LANDMARKS = 512  # above this many samples, a seeded subset spans the kernel (Nyström)
+MAX_LANDMARKS = 1024  # above this many samples, a seeded subset spans the kernel (Nyström)
+# With more features than this, half as many do: the kernel is then nearly linear, and the evidence
+# from abundance makes up for what they miss.
+WIDE = 256
 AXES = 25  # features that move together are less noisy, so these leading axes are stretched...
 STRETCH_FROM = 0.002  # ...the more, the further their share of the variance exceeds this
 ROOTS_SHARE = 0.15  # ranks forget which features dominate a sample; root proportions restore it
@@ -65,7 +68,8 @@ def fit_kernel(ranks: Floats, roots: Floats, seed: int) -> tuple[Kernel, Floats,
         float(np.sqrt(ROOTS_SHARE / (roots.var(axis=0).sum() + TINY))),
         np.empty((0, 0), np.float32),
     )
-    chosen = np.sort(np.random.default_rng(seed).permutation(len(ranks))[:MAX_LANDMARKS])
+    most = MAX_LANDMARKS // 2 if ranks.shape[1] > WIDE else MAX_LANDMARKS
+    chosen = np.sort(np.random.default_rng(seed).permutation(len(ranks))[:most])
     kernel = replace(kernel, landmarks=kernel.points(ranks[chosen], roots[chosen]).astype("f4"))
     return kernel, kernel(ranks, roots), chosen
 

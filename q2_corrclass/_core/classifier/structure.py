@@ -8,9 +8,11 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..distortion import CONSTANT, Reference, distortion
 from .linear_algebra import class_means, leading_axes
+from .weights import effective_sizes
 
 AXES = 10  # a class's correlation matrix is these leading axes over an even floor...
-FLOOR = 2.0  # ...of this height, which shrinks away axes that are mostly noise
+FLOOR = 2.0  # ...of this height
+NOISE_SHARE = 0.75  # of a feature's variance: the part taken to be independent of all others
 POOLED_SHARE = 0.1  # of a class's variances: steadies features that hardly vary in the class
 PHI_AXES = 3  # later axes have near-equal eigenvalues, and turn at the slightest push
 PHI_DIMENSION = 10
@@ -19,11 +21,12 @@ PHI_DIMENSION = 10
 @dataclass(frozen=True)
 class Structure:
     references: Annotated[tuple[Reference, ...], "classes"]
+    sizes: Annotated[Floats, "classes"]  # effective numbers of samples
     pooled_scale: Annotated[Floats, "compared"]
 
     def __post_init__(self) -> None:
-        if (self.pooled_scale <= 0).any():
-            raise ValueError("the pooled spreads are not all positive")
+        if (self.pooled_scale <= 0).any() or (self.sizes <= 0).any():
+            raise ValueError("the class sizes and pooled spreads are not all positive")
 
     def fit(self, x: Floats) -> Floats:
         """The Gaussian log-likelihood under each class's correlations, up to a constant per sample.
@@ -35,7 +38,9 @@ class Structure:
         centre = means.mean(axis=0)
         means, z = means - centre, x / self.pooled_scale - centre
         z -= means[(z @ means.T - (means * means).sum(axis=1) / 2).argmax(axis=1)]
-        return np.transpose([_log_likelihood(group, z) for group in self.references])
+        return np.transpose(
+            [_log_likelihood(*group, z) for group in zip(self.references, self.sizes)]
+        )
 
     def log_affinity(self, x: Floats) -> Floats:
         """−log φ, with unsigned terms over each class's leading axes."""
@@ -52,7 +57,7 @@ def fit_structure(x: Floats, labels: Ints, weights: Floats) -> Structure:
         Reference(mean, scale, *leading_axes(rows, AXES, refinements=3))
         for mean, (scale, rows) in zip(means, groups)
     )
-    return Structure(references, pooled_scale)
+    return Structure(references, effective_sizes(labels, weights), pooled_scale)
 
 
 def standardise(
@@ -71,6 +76,20 @@ def standardise(
     return means, np.sqrt(pooled), [(s, rows * (varies / s)) for s, rows in zip(scales, classes)]
 
 
-def _log_likelihood(group: Reference, z: Floats) -> Floats:
-    explained = (z @ group.axes.T) ** 2 @ (group.values / (group.values + FLOOR)) / FLOOR
-    return (explained - np.log1p(group.values / FLOOR).sum()) / 2
+def strengths(values: Floats, features: int, samples: float) -> Floats:
+    """The variance that new samples really have along each axis, above the noise.
+
+    Noise alone gives eigenvalues up to the Marchenko-Pastur edge, and those count for nothing.
+    Larger ones are corrected for their upward bias, and for their axes being found only roughly.
+    """
+    ratio = NOISE_SHARE * features / max(samples - 1, 1)
+    values = np.maximum(values, (1 + np.sqrt(ratio)) ** 2)
+    middle = (values + 1 - ratio) / 2
+    spikes = middle + np.sqrt(np.maximum(middle**2 - values, 0)) - 1
+    return np.maximum(spikes**2 - ratio, 0) / (spikes + ratio)
+
+
+def _log_likelihood(group: Reference, samples: float, z: Floats) -> Floats:
+    extra = strengths(group.values, z.shape[1], samples)
+    explained = (z @ group.axes.T) ** 2 @ (extra / (extra + FLOOR)) / FLOOR
+    return (explained - np.log1p(extra / FLOOR).sum()) / 2

@@ -27,3 +27,8 @@ def sample_weights(labels: Ints, subjects: Ints) -> Floats:
     worth = discount(repeat_groups(labels, subjects)[1])
     totals = np.bincount(labels, worth)
     return worth * totals[totals > 0].mean() / totals[labels]
+
+
+def effective_sizes(labels: Ints, weights: Floats) -> Floats:
+    """Per class, the number of equally weighted samples that would give as steady a mean."""
+    return np.bincount(labels, weights) ** 2 / np.bincount(labels, weights**2)

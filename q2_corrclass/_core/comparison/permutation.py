@@ -22,9 +22,13 @@ def whole_matrix_test(z: Floats, groupings: Floats, subjects: Ints) -> float:
     would otherwise pass for a difference whenever one group is noisier.
     """
     apart = (subjects[:, None] != subjects).astype(float)
-    squares = z * z
+    labels, squares = groupings[0], z * z
+    own = squares @ squares.T
+    if np.intersect1d(subjects[labels == 0], subjects[labels == 1]).size:
+        # Scaling ties a group's samples together too, and a paired design is keen enough to see it.
+        own = _recentred(own, labels, apart)
     # For two samples, the sum over features j ≠ k of (z_j z_k)(z'_j z'_k).
-    products = (_recentred(z @ z.T, groupings[0], apart) ** 2 - squares @ squares.T) * apart
+    products = (_recentred(z @ z.T, labels, apart) ** 2 - own) * apart
     sums, pairs = (_block_sums(matrix, groupings) for matrix in (products, apart))
     distances = np.array([1, 1, -2]) @ (sums / np.maximum(pairs, 1))
     slack = 1e-9 * np.abs(distances).max()
