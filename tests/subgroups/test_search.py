@@ -8,7 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 from q2_corrclass import SubgroupDiscovery
 from q2_corrclass import _simulations as simulations
 from q2_corrclass._core.resources import MEMORY_VARIABLE
-from q2_corrclass._core.subgroups import profiles
+from q2_corrclass._core.subgroups import classifiers, profiles
 from q2_corrclass._core.subgroups.rarefying import common_depth, expected_root
 from q2_corrclass._core.subgroups.scores import majority_labels, pattern_numbers
 from q2_corrclass._core.subgroups.search import noise_edge
@@ -154,11 +154,13 @@ def test_only_the_most_variable_features_are_searched():
 
 
 def test_searching_some_samples_gives_nearly_the_whole_answer(monkeypatch):
-    x, labels = simulations.survey(0, 900, 600, effect=2)
-    whole = agreement(SubgroupDiscovery().fit(x), x, labels)
-    monkeypatch.setattr(profiles, "MAX_SAMPLES", 450)
+    x, labels = simulations.survey(0, 1800, 600, effect=2)
+    train, test = x[:1200], (x[1200:], labels[1200:])
+    whole = agreement(SubgroupDiscovery().fit(train), *test)
+    monkeypatch.setattr(profiles, "MAX_SAMPLES", 600)
+    monkeypatch.setattr(classifiers, "MAX_KERNEL", 600)
     assert whole > 0.9
-    assert agreement(SubgroupDiscovery().fit(x), x, labels) == pytest.approx(whole, abs=0.02)
+    assert agreement(SubgroupDiscovery().fit(train), *test) == pytest.approx(whole, abs=0.02)
 
 
 def test_work_that_cannot_fit_is_refused(counts, monkeypatch):

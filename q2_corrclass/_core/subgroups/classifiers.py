@@ -9,7 +9,10 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from ..arrays import Bools, Floats, Ints, check_codes, row_blocks
+from .order import at_most
 
+MAX_KERNEL = 5000  # samples: a kernel matrix of 200 MB
+NEAR_MARGIN = 1.2  # the margin is at 1, and moves a little in the second fit
 TREES = 100
 LEAF = -1  # what scikit-learn gives as the children of a leaf
 VARIANCE_FLOOR = 0.01  # of the mean variance: a feature may be constant within both classes
@@ -30,16 +33,31 @@ class SupportVectors:
 
     @classmethod
     def fit(cls, x: Floats, members: Bools, seed: int) -> "SupportVectors":
+        """A kernel is quadratic in samples, but only those near the boundary shape it. So a large
+        table is fitted on a draw, and then on the samples that this puts in or near the margin."""
         gamma = 1 / (x.shape[1] * x.var() or 1)
-        fitted = SVC(kernel="precomputed").fit(rbf_kernel(x, gamma=gamma), members)
-        return cls(x[fitted.support_], fitted.dual_coef_[0], float(fitted.intercept_[0]), gamma)
 
-    def predict(self, x: Floats) -> Bools:
+        def solve(rows: Ints) -> tuple[SupportVectors, Ints]:
+            fitted = SVC(kernel="precomputed").fit(rbf_kernel(x[rows], gamma=gamma), members[rows])
+            support, intercept = rows[fitted.support_], float(fitted.intercept_[0])
+            return cls(x[support], fitted.dual_coef_[0], intercept, gamma), support
+
+        if len(x) <= MAX_KERNEL:
+            return solve(np.arange(len(x)))[0]
+        sides = [at_most(np.flatnonzero(side), MAX_KERNEL // 4) for side in (members, ~members)]
+        draft, support = solve(np.concatenate(sides))
+        near = np.flatnonzero(np.where(members, 1, -1) * draft.decide(x) < NEAR_MARGIN)
+        return solve(np.union1d(support, at_most(near, MAX_KERNEL)))[0]
+
+    def decide(self, x: Floats) -> Floats:
         sums = [
             rbf_kernel(x[rows], self.vectors, gamma=self.gamma) @ self.coefficients
             for rows in row_blocks(len(x), len(self.vectors))
         ]
-        return np.concatenate(sums) + self.intercept > 0
+        return np.concatenate(sums) + self.intercept
+
+    def predict(self, x: Floats) -> Bools:
+        return self.decide(x) > 0
 
 
 @dataclass(frozen=True)

@@ -10,15 +10,14 @@ from scipy.spatial.distance import pdist, squareform
 from ..arrays import Bools, Floats, Ints, Matrix, check_codes, row_blocks
 from ..folds import subject_codes
 from ..progress import progress
+from ..resources import require_memory
 from ..values import Reading
 from .biclusters import Biclusters
 from .classifiers import CLASSIFIERS, Classifier, Forest
 from .markers import outlying, precision
 from .novelty import Points, Reference, fit_references
-from .order import at_most
-from .profiles import Profiler, Training, prepare
+from .profiles import COPIES, Profiler, Training, prepare
 
-MAX_PER_SIDE = 1500  # members, and others, that train one classifier: a kernel is quadratic
 MAX_GATE = 0.7  # of the way up to the members' median: however alike they are, so high will do
 REFERENCE_FEATURES = 2000  # the most variable, on which a sample is judged unlike the others
 
@@ -177,15 +176,18 @@ def find_rows(known: Bools, patterns: Bools) -> Ints:
 def _fit_component(
     training: Training, members: Bools, columns: Ints, settings: ModelSettings
 ) -> Component:
-    rows = training.rows
-    sides = [at_most(rows[members[rows] == side], MAX_PER_SIDE) for side in (True, False)]
-    if not all(map(len, sides)):
+    inside = members[training.rows]
+    if inside.all() or not inside.any():
         raise ValueError(
             "A bicluster holds every sample of the table, or only empty ones, so no classifier can "
             "be trained for it. Remove that bicluster."
         )
-    chosen = np.concatenate(sides)
-    block, inside = training.profiles(chosen, columns), members[chosen]
+    require_memory(
+        COPIES * 8.0 * len(inside) * len(columns),
+        f"Training on {len(inside):,} samples and a bicluster's {len(columns):,} features",
+        "Fit on some of the samples and predict the rest, or use biclusters with fewer features.",
+    )
+    block = training.profiles(training.rows, columns)
     gate = Gate.fit(block, inside) if settings.gate else None
     if gate is not None:
         inside = inside & gate.passes(block)

@@ -1,7 +1,6 @@
 """Scikit-learn's spectral co-clustering: a set number of blocks that do not overlap."""
 
 import numpy as np
-from sklearn.cluster import SpectralCoclustering
 
 from ..arrays import Bools, Floats
 from .markers import levels
@@ -11,6 +10,8 @@ class Coclustering:
     """`members` is samples × biclusters, and `features` is features × biclusters."""
 
     def __init__(self, profiles: Floats, min_size: int, count: int, seed: int) -> None:
+        from sklearn.cluster import SpectralCoclustering
+
         if count > min(profiles.shape):
             raise ValueError(
                 f"Spectral co-clustering cannot make {count} biclusters of "
