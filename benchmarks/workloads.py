@@ -135,7 +135,7 @@ def published(per_class, features, new, literally):
         return lambda: literal.affinities(
             [*map(literal.pretreat, groups)], literal.pretreat(samples)
         )
-    model = CorrelationClassifier("published", min_prevalence=0, n_jobs=-1)
+    model = CorrelationClassifier("published", min_prevalence=0)
     return lambda: model.fit(x, labels).predict(samples)
 
 

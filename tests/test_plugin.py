@@ -44,7 +44,8 @@ def test_replayed_provenance_reproduces_the_result(actions, tmp_path, monkeypatc
     replay_provenance(ReplayPythonUsage, saved, "replay.py", use_recorded_metadata=True)
     script = (tmp_path / "replay.py").read_text(encoding="utf-8")
     table.export_data("table")
-    exec(script.replace("<your data here>", "'table'"), {})
+    # Replay leaves these two blanks for the user to fill in.
+    exec(script.replace("<your data here>", "'table'").replace("<column name>", "group"), {})
     (replayed,) = tmp_path.glob("probabilities_*.qza")
     pd.testing.assert_frame_equal(
         qiime2.Artifact.load(replayed).view(pd.DataFrame), results.probabilities.view(pd.DataFrame)

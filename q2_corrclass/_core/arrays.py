@@ -13,10 +13,20 @@ Bools: TypeAlias = NDArray[np.bool_]
 Matrix: TypeAlias = Any  # samples × features, float64: a NumPy array, or CSR that stores no zeros
 
 BLOCK_CELLS = 1_000_000  # 8 MB of float64: enough for BLAS to reach its speed
+CACHED_CELLS = 32_000  # few enough to stay in the processor's cache over several passes
 
 
 def dense(x: Matrix) -> Floats:
     return x.toarray() if sparse.issparse(x) else x
+
+
+def as_csr(x: Matrix) -> Matrix:
+    """Several times faster than SciPy's own conversion, which goes by way of coordinates."""
+    if sparse.issparse(x):
+        return x
+    cells = np.flatnonzero(x != 0)
+    starts = np.searchsorted(cells, np.arange(len(x) + 1) * x.shape[1])
+    return sparse.csr_matrix((x.take(cells), cells % x.shape[1], starts), x.shape)
 
 
 def stored(x: Matrix) -> Floats:
@@ -30,7 +40,7 @@ def cell_rows(x: Matrix) -> Ints:
 
 
 def row_sums(x: Matrix) -> Floats:
-    return np.asarray(x.sum(axis=1)).ravel()
+    return x @ np.ones(x.shape[1])
 
 
 def prevalence(x: Matrix) -> Ints:
@@ -40,9 +50,9 @@ def prevalence(x: Matrix) -> Ints:
     return np.count_nonzero(x, axis=0)
 
 
-def row_blocks(rows: int, cells_per_row: int) -> Iterator[slice]:
+def row_blocks(rows: int, cells_per_row: int, cells: int = BLOCK_CELLS) -> Iterator[slice]:
     """Slices that cover the rows, each small enough to work on densely."""
-    step = max(1, BLOCK_CELLS // max(1, cells_per_row))
+    step = max(1, cells // max(1, cells_per_row))
     return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
 
 

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 import numpy as np
 from scipy import sparse
 
-from .arrays import Floats, Matrix, cell_rows, dense, row_blocks, row_sums
+from .arrays import CACHED_CELLS, Floats, Matrix, cell_rows, dense, row_blocks, row_sums
 from .resources import require_memory
 from .values import Reading, Values, read_values
 
@@ -17,7 +17,6 @@ COMPOSITIONS = ("auto", "counts", "proportions")
 # Proportions have no depth, so a zero becomes this share of the sample's detection limit, which we
 # take to be its smallest value. 0.65 is the customary share in multiplicative replacement.
 BELOW_DETECTION = 0.65
-CACHED = 16  # blocks this many times smaller than usual stay in the processor's cache
 
 
 def read_composition(x: Matrix, values: str) -> Reading:
@@ -36,8 +35,7 @@ def read_composition(x: Matrix, values: str) -> Reading:
 def replace_zeros(x: Matrix, kind: Values, prior: Prior) -> Floats:
     """Strictly positive rows that sum to 1 (Eq. 4 and 5)."""
     require_dense(*x.shape, bytes_per_cell=16)
-    cells = dense(x)
-    cells = np.where(cells == 0, _stand_in(x, kind, prior)[:, None], cells)
+    cells = _replaced(dense(x), kind, prior)
     cells /= cells.sum(axis=1, keepdims=True)
     return cells
 
@@ -51,30 +49,39 @@ def clr(x: Matrix, kind: Values, prior: Prior, columns: np.ndarray | None = None
         return _sparse_clr(x, kind, prior, columns)
     wanted = slice(None) if columns is None else columns
     out = np.empty((len(x), x[0, wanted].size))
-    for rows in row_blocks(len(x), x.shape[1] * CACHED):
-        logs = np.where(x[rows] == 0, _stand_in(x[rows], kind, prior)[:, None], x[rows])
+    for rows in row_blocks(len(x), x.shape[1], CACHED_CELLS):
+        logs = _replaced(x[rows], kind, prior)
         np.log(logs, out=logs)
         np.subtract(logs[:, wanted], logs.mean(axis=1, keepdims=True), out=out[rows])
     return out
 
 
+def _replaced(x: Floats, kind: Values, prior: Prior) -> Floats:
+    cells = (x == 0).astype(float)
+    cells *= _stand_in(x, row_sums(cells), kind, prior)[:, None]
+    cells += x
+    return cells
+
+
 def _sparse_clr(x: Matrix, kind: Values, prior: Prior, columns: np.ndarray | None) -> Floats:
     """Relative to the stand-in for its zeros, a row's logarithms are as sparse as the row."""
-    logs = x.copy()
-    logs.data = np.log(x.data / _stand_in(x, kind, prior)[cell_rows(x)])
-    centre = row_sums(logs)[:, None] / x.shape[1]
-    if columns is None:
-        require_dense(*x.shape)
-    out = (logs if columns is None else logs[:, columns]).toarray()
-    out -= centre
+    filled = np.diff(x.indptr)
+    ratios = x.data / _stand_in(x, x.shape[1] - filled, kind, prior).repeat(filled)
+    logs = sparse.csr_matrix((np.log(ratios, out=ratios), x.indices, x.indptr), x.shape)
+    centre = row_sums(logs) / x.shape[1]
+    logs = logs if columns is None else logs[:, columns]
+    require_dense(*logs.shape)
+    out = np.empty(logs.shape)
+    out[:] = -centre[:, None]
+    rows = cell_rows(logs)
+    out.put(rows * logs.shape[1] + logs.indices, logs.data - centre[rows])
     return out
 
 
-def _stand_in(x: Matrix, kind: Values, prior: Prior) -> Floats:
+def _stand_in(x: Matrix, zeros: np.ndarray, kind: Values, prior: Prior) -> Floats:
     """What each sample's zeros become, in the sample's own units, so that other cells stay put."""
     features, total = x.shape[1], row_sums(x)
     total[total == 0] = 1
-    zeros = features - (np.diff(x.indptr) if sparse.issparse(x) else np.count_nonzero(x, axis=1))
     if kind == "counts":
         strength = {
             "bayes-laplace": features,

@@ -5,8 +5,6 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
-from tqdm import tqdm
-
 Item = TypeVar("Item")
 
 QUIET_SECONDS = 1.0  # quicker work draws no bar
@@ -28,5 +26,7 @@ def progress(items: Iterable[Item], label: str, total: int | None = None) -> Ite
     if not _shown.get():
         yield from items
         return
+    from tqdm import tqdm
+
     with showing_progress(False):
         yield from tqdm(items, desc=label, total=total, delay=QUIET_SECONDS)

@@ -26,10 +26,10 @@ _threads = ContextVar("threads", default=1)
 
 @contextmanager
 def threads(n_jobs: int | None) -> Iterator[None]:
-    """Limit linear algebra to `n_jobs` threads: 0 or -1 is every core, None changes nothing."""
+    """Limit linear algebra to `n_jobs` threads: 0 or -1 is every core, None is as it is set."""
     if n_jobs is None:
-        yield
-        return
+        pools = _thread_pools().select(user_api="blas").info()
+        n_jobs = max((pool["num_threads"] for pool in pools), default=1)
     count = min(n_jobs, cpu_count()) if n_jobs > 0 else cpu_count()
     token = _threads.set(count)
     try:

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from .arrays import Bools, Floats, Matrix, row_sums, stored
+from .arrays import CACHED_CELLS, Bools, Floats, Matrix, row_blocks, row_sums, stored
 
 Values = Literal["counts", "proportions", "presence", "continuous"]
 VALUES: tuple[Values, ...] = get_args(Values)
@@ -114,7 +114,8 @@ def _is_binary(cells: Floats) -> bool:
 
 
 def _is_whole(cells: Floats) -> bool:
-    return bool((cells == np.rint(cells)).all())
+    blocks = (cells[part] for part in row_blocks(len(cells), 1, CACHED_CELLS))
+    return all((block == np.rint(block)).all() for block in blocks)
 
 
 def _are_percentages(totals: Floats) -> bool:

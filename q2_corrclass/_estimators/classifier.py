@@ -38,7 +38,7 @@ class CorrelationClassifier(ClassifierMixin, TableEstimator):
         dimensions 2, 2 + step, … up to `max_dimension` (by default 10) or the smallest class.
     random_state : int
     n_jobs : int or None
-        Threads: -1 is every core, and None leaves the linear algebra library as it is set.
+        Threads: -1 is every core, and None is as many as NumPy is set to use.
 
     Examples
     --------

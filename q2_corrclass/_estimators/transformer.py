@@ -2,14 +2,17 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_non_negative
 
-from .._core.arrays import Floats, Matrix
+from .._core.arrays import Floats, Matrix, as_csr
 from .._core.composition import PRIORS, Prior, clr, read_composition
 from .._core.values import Reading
 from .base import TableEstimator, warn_of_empty
+
+MOSTLY_ZEROS = 0.2  # with fewer cells filled than this, it is quicker to work on those alone
 
 
 class CLRTransformer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
@@ -40,8 +43,7 @@ class CLRTransformer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
-        x = self._table(X, fitting=False)
-        check_non_negative(x, type(self).__name__)
+        x = self._composition(X, fitting=False)
         self._reading.check(x)
         return self._transform(x)
 
@@ -51,10 +53,16 @@ class CLRTransformer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
     def _fit(self, X: ArrayLike) -> Matrix:
         if self.prior not in PRIORS:
             raise ValueError(f"prior must be one of {PRIORS}, not {self.prior!r}.")
-        x = self._table(X, fitting=True)
-        check_non_negative(x, type(self).__name__)
+        x = self._composition(X, fitting=True)
         self._reading: Reading = read_composition(x, self.values)
         self.values_ = self._reading.kind
+        return x
+
+    def _composition(self, X: ArrayLike, *, fitting: bool) -> Matrix:
+        x = self._table(X, fitting=fitting)
+        if isinstance(x, np.ndarray) and (x[:: len(x) // 16 + 1] != 0).mean() < MOSTLY_ZEROS:
+            x = as_csr(x)
+        check_non_negative(x, type(self).__name__)
         return x
 
     def _transform(self, x: Matrix) -> Floats:

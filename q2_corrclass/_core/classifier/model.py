@@ -5,9 +5,8 @@ from dataclasses import dataclass, fields
 from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from ..arrays import Bools, Floats, Ints, Matrix, check_codes, dense, row_blocks
+from ..arrays import Bools, Floats, Ints, Matrix, as_csr, check_codes, dense, row_blocks
 from ..composition import PRIORS, Prior, clr
 from ..folds import subject_codes
 from ..resources import require_memory, spread
@@ -162,7 +161,7 @@ def pretreat(x: Matrix, kind: Values, prior: Prior, columns: Ints) -> Floats:
 
 def as_kind(x: Matrix, kind: Values) -> Matrix:
     """Continuous tables are worked on densely, and all others as CSR."""
-    return dense(x) if kind == "continuous" else sparse.csr_matrix(x)
+    return dense(x) if kind == "continuous" else as_csr(x)
 
 
 def join(parts: list[Verdicts]) -> Verdicts:
