@@ -2,6 +2,7 @@
 
 import html
 import json
+import shutil
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -78,13 +79,11 @@ class Page:
         self.blocks.append({"kind": "figure", "name": name, "menus": menus or []})
 
     def write(self) -> None:
-        from plotly.offline import get_plotlyjs
-
+        shutil.copy(str(files("plotly") / "package_data" / "plotly.min.js"), self.folder)
         figures = json.dumps(self.figures, default=_plotted, separators=(",", ":"))
         written = {
             "index.html": _frame().render(title=self.title, blocks=self.blocks),
             "report.js": f"const FIGURES = {figures};\n{_asset('report.js')}",
-            "plotly.min.js": get_plotlyjs(),
         }
         for name, content in written.items():
             (self.folder / name).write_text(content, encoding="utf-8")

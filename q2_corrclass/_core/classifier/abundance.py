@@ -27,7 +27,8 @@ class Abundance:
 def fit_abundance(ranks: Floats, labels: Ints, weights: Floats) -> Abundance:
     """Features are stretched by their own signal, so that a few markers are not lost among many."""
     means = class_means(ranks, labels, weights)
-    noise = ranks - means[labels]
+    noise = means[labels]
+    noise -= ranks
     noise *= np.sqrt(weights / weights.sum())[:, None].astype(noise.dtype)
     within = np.einsum("ij,ij->j", noise, noise)
     signal = shift_signal(means, within, weights.sum())

@@ -113,10 +113,10 @@ def fit_classifier(
     x = as_kind(x, kind)
     kept, compared = choose_features(x, labels, kind, settings)
     order = _content_order(x, labels)
-    x, labels = x[order], labels[order]
-    _, first, subject = np.unique(subject_codes(subjects, len(order))[order], True, True)
-    subjects = np.argsort(np.argsort(first))[subject]
-    chosen = x[:, kept]
+    subjects = subject_codes(subjects, len(order))
+    novelty = fit_novelty(x[:, kept] if kind == "continuous" else x, labels, subjects)
+    _, first, subject = np.unique(subjects[order], return_index=True, return_inverse=True)
+    chosen, labels, subjects = x[:, kept][order], labels[order], first.argsort().argsort()[subject]
     log_ratios = pretreat(chosen, kind, settings.prior, compared)
     rule: Published | Calibrated
     if settings.rule == "published":
@@ -124,7 +124,6 @@ def fit_classifier(
         rule = fit_published(log_ratios, labels, settings.alpha, *grid)
     else:
         rule = fit_calibrated(chosen, log_ratios, kind, labels, subjects, settings.random_state)
-    novelty = fit_novelty(chosen if kind == "continuous" else x, labels, subjects)
     return Classifier(settings, reading, kept, compared, rule, novelty)
 
 

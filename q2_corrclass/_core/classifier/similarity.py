@@ -21,6 +21,7 @@ ROOTS_SHARE = 0.15  # ranks forget which features dominate a sample; root propor
 LINEAR_SHARE = 0.05  # lets the kernel follow a trend beyond its nearest samples
 RIDGE = 0.1
 JITTER = 1e-4  # keeps the equations solvable when two landmarks are the same
+BLOCK_ROWS = 400  # enough for matrix products to reach their speed
 TINY = 1e-12
 
 
@@ -50,8 +51,8 @@ class Kernel:
     def __call__(self, ranks: Floats, roots: Floats) -> Floats:
         """Samples × landmarks: a constant, a linear kernel and a Cauchy kernel, summed."""
         landmarks = self.landmarks.astype(ranks.dtype, copy=False)
-        out = np.empty((len(ranks), len(landmarks)))
-        for rows in row_blocks(len(ranks), landmarks.shape[1]):
+        out = np.empty((len(ranks), len(landmarks)), ranks.dtype)
+        for rows in row_blocks(len(ranks), 1, BLOCK_ROWS):
             out[rows] = _kernel(self.points(ranks[rows], roots[rows]), landmarks)
         return out
 
@@ -84,17 +85,22 @@ def fit_ridge(similar: Floats, among_landmarks: Floats, labels: Ints, subjects: 
     group, repeats = repeat_groups(labels, subjects)
     root_weights = np.sqrt(sample_weights(labels, subjects) / discount(repeats))[:, None]
     remains = np.sqrt((1 - SUBJECT_SHARE) * discount(repeats))[:, None]
-    if repeats.max() > 1:
-        means = sparse.csr_matrix((1 / repeats, (group, np.arange(len(group))))) @ similar
-        design = (similar - (1 - remains) * means[group]) * root_weights
-    else:
-        design = similar * (remains * root_weights)
     targets = (np.eye(classes)[labels] - 1 / classes) * remains * root_weights
-    system = design.T @ design
-    system += RIDGE * among_landmarks
-    system.flat[:: len(system) + 1] += JITTER
-    factor = linalg.cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
-    return linalg.cho_solve(factor, design.T @ targets, check_finite=False)
+    repeated = repeats.max() > 1
+    if repeated:
+        means = sparse.csr_matrix((1 / repeats, (group, np.arange(len(group))))) @ similar
+    system = np.multiply(RIDGE, among_landmarks, dtype=float, order="F")
+    system[np.diag_indices_from(system)] += JITTER
+    moments = np.zeros((len(system), classes))
+    for rows in row_blocks(len(labels), 1, BLOCK_ROWS):
+        if repeated:
+            design = (similar[rows] - (1 - remains[rows]) * means[group[rows]]) * root_weights[rows]
+        else:
+            design = similar[rows] * (remains * root_weights)[rows]
+        system = linalg.blas.dsyrk(1.0, design.T, 1.0, system, lower=True, overwrite_c=True)
+        moments += design.T @ targets[rows]
+    factor = linalg.cho_factor(system, lower=True, overwrite_a=True, check_finite=False)
+    return linalg.cho_solve(factor, moments, check_finite=False)
 
 
 def _kernel(points: Floats, landmarks: Floats) -> Floats:

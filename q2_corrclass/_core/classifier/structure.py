@@ -66,8 +66,8 @@ def standardise(
     """Class means, pooled spreads, and per class its spreads and rows whose product is its S."""
     means = class_means(x, labels, weights)
     shares = weights / np.bincount(labels, weights)[labels]
-    noise = (x - means[labels]) * np.sqrt(shares)[:, None]
-    classes = [noise[labels == label] for label in range(len(means))]
+    members = (labels == label for label in range(len(means)))
+    classes = [(x[own] - mean) * np.sqrt(shares[own, None]) for own, mean in zip(members, means)]
     variances = np.array([np.einsum("ij,ij->j", rows, rows) for rows in classes])
     pooled = variances.mean(axis=0)
     varies = pooled > (CONSTANT * np.abs(means).max(axis=0)) ** 2
