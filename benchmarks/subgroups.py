@@ -8,6 +8,7 @@ Every method gets the same profiles (see docs/subgroups.md), so only the groupin
 import argparse
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from q2_corrclass import SubgroupDiscovery
 from q2_corrclass import _simulations as simulations
 from q2_corrclass._core.arrays import Bools, Floats, Ints, Matrix
+from q2_corrclass._core.subgroups import classifiers, profiles
 from q2_corrclass._core.subgroups.biclusters import SearchSettings
 from q2_corrclass._core.subgroups.model import ModelSettings
 from q2_corrclass._core.subgroups.profiles import prepare
@@ -103,6 +105,25 @@ def structureless(seed: int) -> Rows:
         yield f"{name}: any bicluster", "corrclass", len(SubgroupDiscovery().fit(table).rows_) > 0
 
 
+def approximation(seed: int) -> Rows:
+    """What the fixed draws and the feature limit cost on a large table."""
+    table, labels = simulations.survey(seed, 15_000, 5000)
+    train, test = table[:10_000], table[10_000:]
+
+    def agreement(model: SubgroupDiscovery) -> float:
+        groups = pattern_numbers(model.fit(train).predict_patterns(test))
+        return adjusted_rand_score(labels[10_000:], groups)
+
+    default = agreement(SubgroupDiscovery())
+    with (
+        patch.object(profiles, "MAX_SAMPLES", table.shape[0]),
+        patch.object(classifiers, "MAX_KERNEL", table.shape[0]),
+    ):
+        exact = agreement(SubgroupDiscovery(max_features=0))
+    yield "survey: ARI", "corrclass", default
+    yield "survey: ARI less that of the exact fit", "corrclass", default - exact
+
+
 def split(study: str, table: Floats, labels: Ints, seed: int) -> Rows:
     order = np.random.default_rng(seed).permutation(len(labels))
     train, test = np.split(order, [int(TRAINING_SHARE * len(order))])
@@ -125,6 +146,7 @@ def run(data: Path, first: int) -> Rows:
         (fingerprints, 10),
         (planted, 20),
         (structureless, 200),
+        (approximation, 5),
     ):
         for seed in range(first, first + repeats):
             yield from simulation(seed)
@@ -146,7 +168,7 @@ def main() -> None:
     arguments = parser.parse_args()
     rows = pd.DataFrame(run(arguments.data, arguments.first_seed), columns=["measure", "by", "x"])
     values = rows.astype({"x": float}).groupby(["measure", "by"])["x"]
-    cells = values.agg(lambda x: f"{x.mean():.3f} ({x.min():.2f})").unstack()
+    cells = values.agg(lambda x: f"{x.mean():.3f} ({x.min():.3f})").unstack()
     cells = cells.reindex(index=rows["measure"].unique(), columns=list(METHODS))
     print("Mean (lowest) over seeds", cells.fillna("").to_string(), sep="\n")
 

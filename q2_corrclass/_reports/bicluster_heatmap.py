@@ -174,9 +174,10 @@ def _add_heatmap(
     page.figure("heatmap", [heatmap, *_strips(strips, shown, samples)], layout)
     drawn = "" if len(shown) == len(rows) else f" An even {len(shown):,} of them are drawn."
     page.text(
-        f"Columns are samples, ordered by the biclusters that they are in.{drawn} Each band of "
-        f"rows has up to {height} of one bicluster's clearest features, and boxes mark its "
-        "samples. Colour is the distance from the feature's mean, in standard deviations (SD).",
+        "Columns are samples, ordered by the biclusters that they are in, and within those by any "
+        f"groups shown on top.{drawn} Each band of rows has up to {height} of one bicluster's "
+        "clearest features, and boxes mark its samples. Colour is the distance from the feature's "
+        "mean, in standard deviations (SD).",
         "note",
     )
 

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..arrays import Ints, Matrix
+from ..arrays import Ints, Matrix, as_csr
 
 ROUNDS = 3  # a 0/1 table needs more than one: at first, rows with equal totals look alike
 
 
 def content_order(x: Matrix) -> tuple[Ints, Ints]:
     """Rows and columns, each sorted by a hash of their cells and of the lines that cross them."""
-    cells = sparse.csr_matrix(x)
+    cells = as_csr(x)
     codes = _mix(cells.data.view(np.uint64)) * (cells.data != 0)
     # Sums of unsigned integers wrap around exactly, so the order of their terms cannot matter.
     table = sparse.csr_matrix((codes, cells.indices, cells.indptr), cells.shape)

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Bools, Floats, Ints, Matrix, check_codes, dense, row_blocks, row_sums
+from ..arrays import Bools, Floats, Ints, Matrix, as_csr, check_codes, dense, row_blocks, row_sums
 from ..resources import require_memory
 from ..values import Reading
 from .order import at_most, content_order
@@ -97,7 +97,7 @@ def prepare(x: Matrix, reading: Reading, max_features: int, needed: Ints | None 
 def _rescale(x: Matrix, reading: Reading, depth: float) -> Matrix:
     if reading.kind == "continuous":
         return x
-    x = sparse.csr_matrix(x, copy=True)
+    x = as_csr(x).copy()
     x.eliminate_zeros()
     if reading.kind != "presence":
         totals = np.repeat(row_sums(x), np.diff(x.indptr))
