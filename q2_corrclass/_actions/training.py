@@ -87,7 +87,9 @@ def read_training(
         metadata.name,
         subjects and subjects.name,
         labels.names,
-        Study(listed.x if len(rows) == len(empty) else listed.x[rows], codes, who, reading, settings),
+        Study(
+            listed.x if len(rows) == len(empty) else listed.x[rows], codes, who, reading, settings
+        ),
     )
 
 

@@ -154,3 +154,10 @@ def test_training_samples_never_pass_as_held_out(actions, classifier, column, ex
     mixed = page([s if n % 2 else f"new-{n}" for n, s in enumerate(trained)])
     assert "On 12 held-out samples" in mixed and "trained on 12 of these" in mixed
     assert "no class for 1 sample labelled 'c'" in mixed
+
+
+def test_features_that_a_class_lacks_do_not_count_as_rewired(run):
+    x, labels = same_structure(0, (30, 30))
+    x[labels == 0, :15] = 0
+    lacking = run(x, labels)[2]("features").loc[ids("taxon", 50)[:15]]
+    assert (lacking["from correlations"] == 0).all() and (lacking["highest in"] == 1).all()

@@ -62,3 +62,9 @@ def test_rounding_never_flatters():
 )
 def test_the_plain_sentence(aucs, words):
     assert words in reading(*(Estimate(auc, auc - 0.05, auc + 0.05) for auc in aucs))
+
+
+def test_cross_validated_intervals_are_wider():
+    labels, predicted = np.random.default_rng(0).integers(2, size=(2, 200))
+    new, folded = (Scorer(labels, None, cross_validated=c).accuracy(predicted) for c in (0, 1))
+    assert folded.high - folded.low == pytest.approx(2**0.5 * (new.high - new.low))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Matrix
+from ..arrays import Floats, Ints, Matrix, dense
 from ..values import Values
 from .abundance import shift_signal
 from .linear_algebra import class_means
@@ -14,6 +14,7 @@ from .ranks import fit_ranks
 from .structure import standardise
 from .weights import effective_sizes, sample_weights
 
+LEAST_PRESENT = 0.3  # of a class's samples, for a feature to have correlations in that class
 NOISE_REACH = 5  # standard errors: an excess within this counts for less than half
 LEAST_SKILL = 0.01  # keeps a ranking when nothing separates the classes
 
@@ -52,21 +53,28 @@ def find_differences(
     shift[kept] = _beyond_chance(shift_signal(means, within, weights.sum()), len(means) - 1)
     highest[kept] = means.argmax(axis=0)
 
+    used = kept[compared]
     *_, groups = standardise(pretreat(chosen, kind, settings.prior, compared), labels, weights)
-    correlations = np.array([rows.T @ rows for _, rows in groups]) * (1 - np.eye(len(compared)))
+    # The zeros of features that a class lacks all move together, which is no correlation of theirs.
+    occurs = class_means(1.0 * (dense(x[:, used]) != 0), labels, weights) >= LEAST_PRESENT
+    occurs |= kind == "continuous"
+    valid = occurs[:, :, None] & occurs[:, None] & ~np.eye(len(used), dtype=bool)
+    correlations = np.array([rows.T @ rows for _, rows in groups]) * valid
+    classes = valid.sum(axis=0)
+    usual = correlations.sum(axis=0) / np.maximum(classes, 1)
+    changes = ((correlations - usual) ** 2 * valid).sum(axis=0)
     # The sampling variance of a correlation near zero, for each class's effective size.
     chance = 1 / effective_sizes(labels, weights)
-    changes = correlations.var(axis=0, ddof=1)
-    used = kept[compared]
-    others = max(1, len(used) - 1)
-    ratios = changes.sum(axis=1) / others / chance.mean()
-    rewiring[used] = _beyond_chance(ratios, others * (len(means) - 1))
-    tightest[used] = ((correlations**2).mean(axis=2) - chance[:, None]).argmax(axis=0)
+    freedom = np.maximum(np.maximum(classes - 1, 0).sum(axis=1), 1)
+    ratios = changes.sum(axis=1) / freedom / chance.mean()
+    rewiring[used] = _beyond_chance(ratios, freedom) * freedom
+    strength = (correlations**2).sum(axis=2) - chance[:, None] * valid.sum(axis=2)
+    tightest[used] = np.where(occurs, strength, -np.inf).argmax(axis=0)
     partner[used] = used[changes.argmax(axis=1)]
     return Differences(shift, highest, rewiring, tightest, partner)
 
 
-def _beyond_chance(ratios: Floats, freedom: int) -> Floats:
+def _beyond_chance(ratios: Floats, freedom: Ints | int) -> Floats:
     """The excess of variance ratios over 1, damped where noise alone could have made it."""
     excess = np.maximum(ratios - 1, 0)
     return excess**2 / (excess + NOISE_REACH * np.sqrt(2 / freedom))

@@ -11,6 +11,9 @@ from .combiner import EVIDENCE
 
 RESAMPLES = 500  # the ends of an interval then wander by about 3% of its width
 TAIL = 0.025  # on either side of a 95% interval
+# In cross-validation each sample also helps to predict the others. Where the signal is weak, that
+# about doubles a score's variance, which resampling fixed predictions cannot see.
+CROSS_VALIDATED_WIDTH = 2**0.5
 
 
 class Estimate(NamedTuple):
@@ -22,7 +25,14 @@ class Estimate(NamedTuple):
 class Scorer:
     """Scores predictions of fixed labels. Classes without a sample are left out of the means."""
 
-    def __init__(self, labels: Ints, subjects: Ints | None, resamples: int = RESAMPLES) -> None:
+    def __init__(
+        self,
+        labels: Ints,
+        subjects: Ints | None,
+        resamples: int = RESAMPLES,
+        cross_validated: bool = False,
+    ) -> None:
+        self.width = CROSS_VALIDATED_WIDTH if cross_validated else 1
         self.labels, self.subjects = labels, subject_codes(subjects, len(labels))
         self.classes = np.unique(labels)
         self.counts = class_counts(labels, self.subjects)[:, self.classes]
@@ -65,11 +75,12 @@ class Scorer:
         values = (right[:, whole] / total[:, whole]).mean(axis=0)
         return self._estimate(values, unseen_errors / len(self.classes))
 
-    @staticmethod
-    def _estimate(values: Floats, unseen_errors: float) -> Estimate:
+    def _estimate(self, values: Floats, unseen_errors: float) -> Estimate:
         """Resampling cannot show errors that a study was too small to meet, so a perfect score
         would get no interval. The bounds allow for the error rate that could have gone unseen."""
-        low, high = np.quantile(values, [TAIL, 1 - TAIL])
+        low, high = np.clip(
+            values[0] + self.width * (np.quantile(values, [TAIL, 1 - TAIL]) - values[0]), 0, 1
+        )
         low, high = min(low, 1 - unseen_errors, values[0]), max(high, unseen_errors, values[0])
         return Estimate(float(values[0]), float(low), float(high))
 

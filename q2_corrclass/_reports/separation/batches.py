@@ -8,7 +8,7 @@ from ..._text import some
 from ..._types.affinities import Validation
 from ..page import Page
 from .estimates import estimate_table, shown
-from .explanation import is_suspect
+from .explanation import is_clear
 from .truth import Truth
 
 
@@ -20,7 +20,7 @@ def add(page: Page, validation: Validation, truth: Truth) -> None:
     batches, labels = design.batches, design.labels
     alone = truth.scorer.auc(batches.alone)
     page.section(f"Batches ({batches.column})")
-    if is_suspect(alone):
+    if is_clear(alone):
         page.text(
             f"Batch alone predicts the classes (AUC {shown(alone.value)}), so the scores above may "
             "reflect batches and not biology. Trust the scores on left-out batches more.",
@@ -31,7 +31,7 @@ def add(page: Page, validation: Validation, truth: Truth) -> None:
     rows = {"AUC of batch alone": alone}
     scored = ~np.isnan(held_out).any(axis=1)
     if len(np.unique(labels[scored])) > 1:
-        scorer = Scorer(labels[scored], design.subjects[scored])
+        scorer = Scorer(labels[scored], design.subjects[scored], cross_validated=True)
         predicted = held_out[scored].argmax(axis=1)
         rows["AUC on left-out batches"] = scorer.auc(held_out[scored])
         rows["Balanced accuracy on left-out batches"] = scorer.balanced_accuracy(predicted)

@@ -6,17 +6,8 @@ from ..page import COLOURS, GREY, Page, named_axis
 from .estimates import estimate_table, shown
 from .truth import Truth
 
-# An interval ignores how the model varies with its training samples, so chance alone often lifts
-# its lower end a little above one half. A signal is called clear only beyond this.
-CLEAR = 0.55
-
 
 def is_clear(auc: Estimate) -> bool:
-    return auc.low > CLEAR
-
-
-def is_suspect(auc: Estimate) -> bool:
-    """A confounder gets no such benefit of the doubt."""
     return auc.low > 0.5
 
 
@@ -36,8 +27,13 @@ def add(page: Page, validation: Validation, truth: Truth) -> None:
     page.text(reading(truth.auc, abundance, structure, depth), "finding")
     _plot(page, rows)
     estimate_table(page, "explanation", ("evidence", "held-out AUC"), rows)
-    if depth is None:
-        page.text("Depth is not shown, because the table does not hold counts.", "note")
+    page.text(
+        "Where a group lacks many of another's features, that shows in structure too. An AUC below "
+        "0.5 means no signal: holding samples out tilts what is left the other way."
+        + " Depth is not shown, because the table does not hold counts."
+        * (depth is None),
+        "note",
+    )
 
 
 def reading(
@@ -63,7 +59,7 @@ def reading(
     if depth is None:
         return f"The groups {verdict}."
     d = f"(AUC {shown(depth.value)})"
-    if not is_suspect(depth):
+    if not is_clear(depth):
         return f"The groups {verdict}; sequencing depth does not clearly separate them {d}."
     degree, extent = ("about as well", "all") if depth.high >= whole.value else ("in part", "some")
     return (

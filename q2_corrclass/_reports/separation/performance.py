@@ -37,8 +37,8 @@ def scores(page: Page, record: Affinities, truth: Truth) -> None:
     unit = f"subjects (column '{truth.subject_column}')" if truth.subject_column else "samples"
     page.text(
         "The baseline always guesses the largest class. Balanced accuracy and AUC (each class "
-        f"against the rest) count all classes equally. Intervals come from resampling {unit}; they "
-        "do not cover how the model would change with other training samples.",
+        f"against the rest) count all classes equally. Intervals come from resampling {unit}"
+        + (", widened because the folds share training samples." if record.validation else "."),
         "note",
     )
     if record.validation and len(record.validation.shuffled_aucs) and truth.as_validated:

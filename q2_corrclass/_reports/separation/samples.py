@@ -11,7 +11,7 @@ from ..._types.affinities import STATUSES, UNLIKE, Affinities
 from ..page import GREY, Page, named_axis, plain, style
 from .truth import Truth
 
-MAX_POINTS = 4000  # more make a page slow, and hide each other
+MAX_POINTS = 2000  # more make a page slow, and hide each other
 MAX_PLOTTED_NUMBERS = 80_000  # points × classes
 MAX_SAVED_NUMBERS = 400_000  # samples × classes: beyond this the download would swell the report
 

@@ -48,7 +48,7 @@ def read_truth(
     groups: Ints | None = who[scored]
     if subjects is not None and len(scored):
         column, groups = subjects.name, read_subjects(subjects, samples[scored])
-    scorer = Scorer(labels[scored], groups) if len(scored) else None
+    scorer = Scorer(labels[scored], groups, cross_validated=bool(design)) if len(scored) else None
     auc = scorer.auc(record.probabilities[scored]) if scorer and len(scorer.classes) > 1 else None
     as_validated = bool(design) and np.array_equal(np.where(known, labels, -1), own)
     return Truth(labels, strangers, scored, column, scorer, auc, as_validated)
