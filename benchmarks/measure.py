@@ -10,7 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stderr, redirect_stdout
 from typing import NamedTuple
 
-REPEATS, PATIENCE = 5, 12  # the best of so many runs, or of as many as start within these seconds
+REPEATS, PATIENCE = 5, 8  # the best of so many runs, or of as many as start within these seconds
 
 
 class Cost(NamedTuple):

@@ -1,5 +1,6 @@
 """Fixtures that all tests share: the plugin's actions, a browser, and Parsl workers."""
 
+import html
 import os
 import shutil
 import sys
@@ -11,6 +12,8 @@ from threading import Thread
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
+
+from q2_corrclass._registration.simulated import sample_metadata
 
 settings.register_profile(
     "seeded",
@@ -28,6 +31,26 @@ def actions():
     from qiime2.plugins import corrclass
 
     return corrclass.actions
+
+
+@pytest.fixture(scope="session")
+def column():
+    return lambda cells, samples=None: sample_metadata(samples, column=cells).get_column("column")
+
+
+@pytest.fixture
+def exported(tmp_path):
+    def export(result):
+        result.export_data(tmp_path / str(result.uuid))
+        return tmp_path / str(result.uuid)
+
+    return export
+
+
+@pytest.fixture
+def page_text(exported):
+    """A report's page without a browser."""
+    return lambda report: html.unescape((exported(report) / "index.html").read_text("utf-8"))
 
 
 class Report:

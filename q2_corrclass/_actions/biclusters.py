@@ -1,12 +1,11 @@
 """Finding biclusters, and matching stored ones to a table."""
 
-from typing import Any
-
 import biom
 import numpy as np
 import pandas as pd
 
 from .._core.arrays import Bools
+from .._core.settings import settings_from
 from .._core.subgroups import biclusters as core
 from .._core.subgroups.biclusters import Biclusters, SearchSettings
 from .._text import count, some
@@ -36,11 +35,6 @@ def find_biclusters(
             for number, (rows, columns) in enumerate(sides, 1)
         )
     )
-
-
-def settings_from(kind: Any, parameters: dict[str, Any]) -> Any:
-    """A dataclass of settings, filled from an action's parameters of the same names."""
-    return kind(**{name: parameters[name] for name in kind.__dataclass_fields__})
 
 
 def match_biclusters(biclusters: BiclusterList, table: Table, usable: Bools) -> Biclusters:

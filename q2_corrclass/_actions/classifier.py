@@ -6,6 +6,7 @@ import pandas as pd
 import qiime2
 
 from .._core.classifier.model import Settings
+from .._core.settings import settings_from
 from .._types.affinities import CLASSIFIED, EMPTY, UNLIKE, Affinities
 from .._types.classifier import StoredClassifier
 from .running import running
@@ -28,7 +29,7 @@ def fit_classifier(
     random_state: int = Settings.random_state,
     n_jobs: int = 1,
 ) -> StoredClassifier:
-    settings = Settings.from_parameters(locals())
+    settings = settings_from(Settings, locals())
     training = read_training(table, metadata, subjects, None, values, missing_samples, settings)
     with running(n_jobs):
         return training.store(training.study.fit())

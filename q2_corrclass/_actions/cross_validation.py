@@ -9,11 +9,12 @@ import numpy as np
 import qiime2
 
 from .._core.arrays import Bools, Ints, row_sums
+from .._core.classifier.calibrated import LEAST_TRAINING
 from .._core.classifier.confounders import from_batch, from_depth
 from .._core.classifier.importance import find_differences
 from .._core.classifier.model import Settings
-from .._core.classifier.validation import LEAST_TRAINING
 from .._core.resources import spread
+from .._core.settings import settings_from
 from .._text import count
 from .._types.affinities import Batches, Design
 from .._types.shares import Outline, Piece, Share
@@ -78,7 +79,7 @@ def classify_share(
     share: int = 0,
     shares: int = 1,
 ) -> Share:
-    settings = Settings.from_parameters(locals())
+    settings = settings_from(Settings, locals())
     check_share(share, shares)
     training = read_training(table, metadata, subjects, batch, values, missing_samples, settings)
     work = _Work(training, cv, batch and _read_batches(batch, training))

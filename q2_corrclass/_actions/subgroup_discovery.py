@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from .._core.resources import spread
+from .._core.settings import settings_from
 from .._core.subgroups.biclusters import SearchSettings
 from .._core.subgroups.model import ModelSettings
 from .._core.subgroups.resampling import FOLDS, Resample, resample
 from .._text import count, some
 from .._types.subgroups import RecordShare, StoredSubgroupModel, SubgroupRecord
-from .biclusters import settings_from
 from .metadata import read_labels, read_subjects, with_metadata
 from .running import check_complete, check_share, digest, prepare_shares, running
 from .subgroups import assign

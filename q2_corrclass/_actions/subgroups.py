@@ -9,6 +9,8 @@ from scipy import sparse
 
 from .._core.arrays import Floats, Ints, Matrix, prevalence, row_sums
 from .._core.folds import subject_codes
+from .._core.order import at_most
+from .._core.settings import settings_from
 from .._core.subgroups.biclusters import Biclusters
 from .._core.subgroups.markers import prominence
 from .._core.subgroups.model import (
@@ -18,12 +20,11 @@ from .._core.subgroups.model import (
     find_rows,
     fit_model,
 )
-from .._core.subgroups.order import at_most
 from .._core.subgroups.resampling import leave_one_out
 from .._core.values import Reading
 from .._types.biclusters import BiclusterList
 from .._types.subgroups import Origin, StoredSubgroupModel, SubgroupRecord
-from .biclusters import match_biclusters, settings_from
+from .biclusters import match_biclusters
 from .metadata import read_subjects, with_metadata
 from .running import running
 from .tables import Table, match_features, read_kind, read_table

@@ -91,12 +91,12 @@ def _stand_in(x: Matrix, zeros: np.ndarray, kind: Values, prior: Prior) -> Float
         }[prior]
         share = strength / features / (total + strength)  # Eq. 4, with t = 1/m
     else:
-        limit = np.minimum(_smallest(x) / total, 1)
+        limit = np.minimum(smallest(x) / total, 1)
         share = BELOW_DETECTION * limit / (1 + zeros * limit)  # the zeros never fill the sample
     return share * total / (1 - zeros * share)
 
 
-def _smallest(x: Matrix) -> Floats:
+def smallest(x: Matrix) -> Floats:
     """Each row's least value above zero, or infinity."""
     if not sparse.issparse(x):
         return x.min(axis=1, where=x > 0, initial=np.inf)

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_array, check_consistent_length, colum
 from .._core.arrays import Bools, Floats
 from .._core.classifier.model import Settings, Verdicts, fit_classifier
 from .._core.resources import threads
+from .._core.settings import settings_from
 from .._core.values import read_values
 from .base import TableEstimator, group_codes, warn_of_empty
 
@@ -77,7 +78,7 @@ class CorrelationClassifier(ClassifierMixin, TableEstimator):
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
-        settings = Settings.from_parameters(self.get_params() | {"random_state": int(seed)})
+        settings = settings_from(Settings, self.get_params() | {"random_state": int(seed)})
         x = self._table(X, fitting=True)
         known = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
         check_consistent_length(x, known)

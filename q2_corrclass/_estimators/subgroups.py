@@ -10,6 +10,7 @@ from sklearn.utils import check_scalar
 
 from .._core.arrays import Bools, Ints
 from .._core.resources import threads
+from .._core.settings import settings_from
 from .._core.subgroups.biclusters import SearchSettings, find_biclusters
 from .._core.subgroups.model import (
     MAJOR,
@@ -116,16 +117,8 @@ class SubgroupDiscovery(ClusterMixin, TableEstimator):
         self._check_parameters()
         x = self._table(X, fitting=True)
         reading = read_values(x, self.values)
-        search = SearchSettings(
-            self.method,
-            self.min_bicluster_size,
-            self.max_features,
-            self.n_biclusters,
-            self.random_state,
-        )
-        settings = ModelSettings(
-            self.classifier, self.min_subgroup_size, self.gate, self.random_state
-        )
+        search = settings_from(SearchSettings, self.get_params())
+        settings = settings_from(ModelSettings, self.get_params())
         with threads(self.n_jobs):
             biclusters = find_biclusters(x, reading, search)
             self.model_ = fit_model(x, reading, biclusters, settings, group_codes(groups, x))

@@ -6,7 +6,7 @@ import numpy as np
 import qiime2
 
 from .._simulations import marked
-from .simulated import sample_metadata, table_artifact
+from .simulated import run_example, sample_metadata, table_artifact
 
 PER_CLASS, FEATURES = 30, 30
 OUTPUTS = ("predictions", "probabilities", "affinities")
@@ -31,11 +31,6 @@ def _study(use: Any) -> dict[str, Any]:
         "metadata": use.get_metadata_column("group", "group", columns),
         "subjects": use.get_metadata_column("subject", "subject", columns),
     }
-
-
-def _run(use: Any, action: str, outputs: tuple[str, ...], **inputs: Any) -> Any:
-    names = use.UsageOutputNames(**{name: name for name in outputs})
-    return use.action(use.UsageAction("corrclass", action), use.UsageInputs(**inputs), names)
 
 
 def _made_by(action: str, **extra: Any) -> Any:
@@ -64,41 +59,45 @@ def _new_counts() -> qiime2.Artifact:
 
 
 def fit(use: Any) -> None:
-    (classifier,) = _run(use, "fit_classifier", ("classifier",), **_study(use))
+    (classifier,) = run_example(use, "fit_classifier", ("classifier",), **_study(use))
     classifier.assert_output_type("CorrelationClassifier")
 
 
 def predict(use: Any) -> None:
     table = use.init_artifact("new_table", _new_counts)
     classifier = use.init_artifact("classifier", _classifier)
-    results = _run(use, "predict_classification", OUTPUTS, table=table, classifier=classifier)
+    results = run_example(
+        use, "predict_classification", OUTPUTS, table=table, classifier=classifier
+    )
     results.predictions.assert_output_type("SampleData[ClassifierPredictions]")
 
 
 def classify(use: Any) -> None:
     outputs = ("classifier", *OUTPUTS, "feature_importance", "separation_plot")
-    results = _run(use, "classify_samples", outputs, **_study(use))
+    results = run_example(use, "classify_samples", outputs, **_study(use))
     results.affinities.assert_output_type("SampleData[ClassAffinities]")
 
 
 def share(use: Any) -> None:
-    (result,) = _run(use, "classify_share", ("result",), **_study(use), share=0, shares=2)
+    (result,) = run_example(use, "classify_share", ("result",), **_study(use), share=0, shares=2)
     result.assert_output_type("ClassificationShare")
 
 
 def collate(use: Any) -> None:
     shares = [use.init_artifact("share", _share)]
     outputs = ("classifier", *OUTPUTS, "feature_importance")
-    results = _run(use, "collate_classification", outputs, shares=shares)
+    results = run_example(use, "collate_classification", outputs, shares=shares)
     results.feature_importance.assert_output_type("FeatureData[Importance]")
 
 
 def plot(use: Any) -> None:
     affinities = use.init_artifact("affinities", _affinities)
-    (page,) = _run(use, "separation_plot", ("visualization",), affinities=affinities)
+    (page,) = run_example(use, "separation_plot", ("visualization",), affinities=affinities)
     page.assert_output_type("Visualization")
 
 
 def compare(use: Any) -> None:
-    (page,) = _run(use, "compare_structure", ("visualization",), **_study(use), permutations=199)
+    (page,) = run_example(
+        use, "compare_structure", ("visualization",), **_study(use), permutations=199
+    )
     page.assert_output_type("Visualization")

@@ -10,6 +10,7 @@ from .._core.composition import COMPOSITIONS, PRIORS
 from .._types.tables import Unconstrained
 from .classifier_examples import counts
 from .plugin import Described, plugin, register
+from .simulated import run_example
 
 PRIOR: Described = {
     "prior": (
@@ -36,11 +37,7 @@ TABLE: Described = {
 
 def _example(action: str, output: str, kind: str) -> dict[str, Any]:
     def example(use: Any) -> None:
-        (result,) = use.action(
-            use.UsageAction("corrclass", action),
-            use.UsageInputs(table=use.init_artifact("table", counts)),
-            use.UsageOutputNames(**{output: output}),
-        )
+        (result,) = run_example(use, action, (output,), table=use.init_artifact("table", counts))
         result.assert_output_type(f"FeatureTable[{kind}]")
 
     return {"simulated_counts": example}

@@ -30,3 +30,8 @@ def sample_metadata(samples: Sequence[str] | None = None, **columns: Any) -> qii
     frame = pd.DataFrame({name: list(cells) for name, cells in columns.items()})
     samples = ids("simulated", len(frame)) if samples is None else list(samples)
     return qiime2.Metadata(frame.set_axis(pd.Index(samples, name="sample-id")))
+
+
+def run_example(use: Any, action: str, outputs: tuple[str, ...], **inputs: Any) -> Any:
+    names = use.UsageOutputNames(**{name: name for name in outputs})
+    return use.action(use.UsageAction("corrclass", action), use.UsageInputs(**inputs), names)

@@ -6,8 +6,7 @@ import numpy as np
 import qiime2
 
 from .._core.arrays import Floats
-from .classifier_examples import _run
-from .simulated import ids, sample_metadata, table_artifact
+from .simulated import ids, run_example, sample_metadata, table_artifact
 
 SIZES, FEATURES, MARKERS = (30, 24, 18), 40, 6
 COMMUNITY = np.repeat(np.arange(len(SIZES)), SIZES)
@@ -74,57 +73,57 @@ def _columns(use: Any, **columns: str) -> dict[str, Any]:
 def discover(use: Any) -> None:
     outputs = ("biclusters", "model", "subgroups", "pattern_table", "heatmap")
     inputs = _inputs(use, "table") | _columns(use, metadata="community")
-    results = _run(use, "discover_subgroups", outputs, **inputs)
+    results = run_example(use, "discover_subgroups", outputs, **inputs)
     results.subgroups.assert_output_type("SampleData[Subgroups]")
 
 
 def find(use: Any) -> None:
-    (biclusters,) = _run(use, "find_biclusters", ("biclusters",), **_inputs(use, "table"))
+    (biclusters,) = run_example(use, "find_biclusters", ("biclusters",), **_inputs(use, "table"))
     biclusters.assert_output_type("Biclusters")
 
 
 def fit(use: Any) -> None:
-    (model,) = _run(use, "fit_subgroups", ("model",), **_inputs(use, "table", "biclusters"))
+    (model,) = run_example(use, "fit_subgroups", ("model",), **_inputs(use, "table", "biclusters"))
     model.assert_output_type("SubgroupModel")
 
 
 def predict(use: Any) -> None:
     inputs = {"table": use.init_artifact("new_table", _new_counts), **_inputs(use, "model")}
-    (subgroups,) = _run(use, "predict_subgroups", ("subgroups",), **inputs)
+    (subgroups,) = run_example(use, "predict_subgroups", ("subgroups",), **inputs)
     subgroups.assert_output_type("SampleData[Subgroups]")
 
 
 def cross_validate(use: Any) -> None:
     inputs = _inputs(use, "table", "biclusters")
-    (subgroups,) = _run(use, "cross_validate_subgroups", ("subgroups",), **inputs)
+    (subgroups,) = run_example(use, "cross_validate_subgroups", ("subgroups",), **inputs)
     subgroups.assert_output_type("SampleData[Subgroups]")
 
 
 def share(use: Any) -> None:
     inputs = _inputs(use, "table", "model")
-    (result,) = _run(use, "discover_share", ("result",), **inputs, share=0, shares=2)
+    (result,) = run_example(use, "discover_share", ("result",), **inputs, share=0, shares=2)
     result.assert_output_type("SubgroupShare")
 
 
 def collate(use: Any) -> None:
     shares = [use.init_artifact("share", _share)]
-    (subgroups,) = _run(use, "collate_subgroups", ("subgroups",), shares=shares)
+    (subgroups,) = run_example(use, "collate_subgroups", ("subgroups",), shares=shares)
     subgroups.assert_output_type("SampleData[Subgroups]")
 
 
 def patterns(use: Any) -> None:
     inputs = _inputs(use, "subgroups") | _columns(use, metadata="community")
-    (page,) = _run(use, "pattern_table", ("visualization",), **inputs)
+    (page,) = run_example(use, "pattern_table", ("visualization",), **inputs)
     page.assert_output_type("Visualization")
 
 
 def heatmap(use: Any) -> None:
     inputs = _inputs(use, "table", "biclusters")
-    (page,) = _run(use, "bicluster_heatmap", ("visualization",), **inputs)
+    (page,) = run_example(use, "bicluster_heatmap", ("visualization",), **inputs)
     page.assert_output_type("Visualization")
 
 
 def survival(use: Any) -> None:
     inputs = _inputs(use, "subgroups") | _columns(use, time="months", event="relapsed")
-    (page,) = _run(use, "survival_plot", ("visualization",), **inputs)
+    (page,) = run_example(use, "survival_plot", ("visualization",), **inputs)
     page.assert_output_type("Visualization")

@@ -12,8 +12,8 @@ from .._actions.biclusters import match_biclusters
 from .._actions.metadata import read_labels, with_metadata
 from .._actions.tables import Table, read_kind, read_table
 from .._core.arrays import Bools, Floats, Ints, dense, row_sums
+from .._core.order import at_most
 from .._core.subgroups.markers import prominence
-from .._core.subgroups.order import at_most
 from .._core.subgroups.profiles import Training, prepare
 from .._core.values import Reading
 from .._text import count

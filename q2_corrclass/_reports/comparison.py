@@ -55,7 +55,7 @@ def compare_structure(
     page = Page(output_dir, f"Correlation structure by {data.column}")
     _tests(page, every, data, options)
     features = np.array(data.table.features)
-    heatmaps(page, results, lambda columns: short_names(features[columns], taxonomy))
+    heatmaps(page, results, lambda columns: short_names(list(features[columns]), taxonomy))
     spectra(page, results)
     _feature_pairs(page, results, features, taxonomy)
     _methods(page, results, data, options)

@@ -62,7 +62,8 @@ def heatmaps(page: Page, results: Results, name: Callable[[Ints], list[str]]) ->
 
 
 def spectra(page: Page, results: Results) -> None:
-    views, tables = [], []
+    views: list[tuple[dict, dict]] = []
+    tables = []
     for groups, found in results.items():
         shares = [values[:COMPONENTS] / values.sum() for values in found.spectra]
         numbers = [np.arange(1, len(share) + 1) for share in shares]

@@ -1,13 +1,8 @@
 import numpy as np
 import pytest
 
-from q2_corrclass._registration.simulated import sample_metadata, table_artifact
+from q2_corrclass._registration.simulated import table_artifact
 from q2_corrclass._simulations import marked
-
-
-@pytest.fixture(scope="session")
-def column():
-    return lambda cells, samples=None: sample_metadata(samples, column=cells).get_column("column")
 
 
 @pytest.fixture
@@ -24,12 +19,3 @@ def groups():
 @pytest.fixture
 def classifier(actions, counts, groups, column):
     return actions.fit_classifier(table_artifact(counts), column(groups)).classifier
-
-
-@pytest.fixture
-def exported(tmp_path):
-    def export(result):
-        result.export_data(tmp_path / str(result.uuid))
-        return tmp_path / str(result.uuid)
-
-    return export

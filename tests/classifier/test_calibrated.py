@@ -119,10 +119,11 @@ def test_strengths_are_what_new_samples_show():
     assert found[:-1].max() < 0.5 < values[-2] - 1
 
 
-def test_a_tiny_class_neither_wins_nor_loses_by_its_size():
+@pytest.mark.parametrize("size", [2, 3, 5])
+def test_a_tiny_class_neither_wins_nor_loses_by_its_size(size):
     called_small = []
     for seed in range(20):
-        x, labels = same_structure(seed, (2, 130))
-        model = CorrelationClassifier().fit(x[:32], labels[:32])
-        called_small.append(model.predict_proba(x[32:])[:, 0].mean())
+        x, labels = same_structure(seed, (size, 130))
+        model = CorrelationClassifier().fit(x[:-100], labels[:-100])
+        called_small.append(model.predict_proba(x[-100:])[:, 0].mean())
     assert 0.35 < np.mean(called_small) < 0.65 and np.ptp(called_small) < 0.6

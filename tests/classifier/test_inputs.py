@@ -1,7 +1,5 @@
 """Tables and metadata as they really come, in every action that takes labels or a classifier."""
 
-import html
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -26,11 +24,6 @@ def predict(actions, classifier):
         return results.affinities.view(pd.DataFrame)
 
     return predict
-
-
-@pytest.fixture
-def page(exported):
-    return lambda plot: html.unescape((exported(plot) / "index.html").read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize(
@@ -114,7 +107,9 @@ def test_numeric_labels_and_subjects(actions, counts, column):
     assert classifier.view(StoredClassifier).classes == ("0", "1")
 
 
-def test_a_spreadsheets_file_with_blanks_and_missing_terms(actions, counts, groups, tmp_path, page):
+def test_a_spreadsheets_file_with_blanks_and_missing_terms(
+    actions, counts, groups, tmp_path, page_text
+):
     groups[:3] = ["", "not collected", " a "]
     lines = ["sample-id\tgroup\t", "#q2:missing\tINSDC:missing\t"]
     lines += [f'"{sample}"\t{group}\t' for sample, group in zip(SAMPLES, groups)] + ["\t\t"]
@@ -127,14 +122,14 @@ def test_a_spreadsheets_file_with_blanks_and_missing_terms(actions, counts, grou
     pd.testing.assert_frame_equal(
         *(p.view(pd.DataFrame)[:2] for p in (results.probabilities, final))
     )
-    text = page(results.separation_plot)
+    text = page_text(results.separation_plot)
     assert "On 22 held-out samples" in text
     assert "no label (classified by the final model)</dt><dd>2 samples" in text
 
 
-def test_folds_shrink_to_fit_a_small_class(actions, counts, column, page):
+def test_folds_shrink_to_fit_a_small_class(actions, counts, column, page_text):
     labels = column(["a"] * 21 + ["b"] * 3)
-    text = page(actions.classify_samples(table_artifact(counts), labels).separation_plot)
+    text = page_text(actions.classify_samples(table_artifact(counts), labels).separation_plot)
     assert "3 stratified folds (the smallest class allows no more; 5 were asked for)" in text
     assert "<td>0.875</td>" in text  # the baseline of accuracy
     with pytest.raises(ValueError, match="fewer than the minimum of 2 training samples. Raise cv"):
@@ -142,11 +137,13 @@ def test_folds_shrink_to_fit_a_small_class(actions, counts, column, page):
 
 
 @pytest.mark.parametrize("rule", ["calibrated", "published"])
-def test_empty_and_shallow_samples_and_rare_features(actions, counts, groups, column, page, rule):
+def test_empty_and_shallow_samples_and_rare_features(
+    actions, counts, groups, column, page_text, rule
+):
     counts[0], counts[1], counts[1, 0] = 0, 0, 1
     counts[:, 17:], counts[5, 17], counts[12:, 18] = 0, 9, 4
     results = actions.classify_samples(table_artifact(counts), column(groups), rule=rule)
-    frame, text = results.affinities.view(pd.DataFrame), page(results.separation_plot)
+    frame, text = results.affinities.view(pd.DataFrame), page_text(results.separation_plot)
     assert frame["status"].iloc[0] == "empty (not classifiable)"
     assert np.isfinite(frame[["a", "b"]][1:]).all(axis=None)
     assert list(results.predictions.view(pd.Series).index) == SAMPLES[1:]

@@ -1,7 +1,5 @@
 """`classify-samples`: honest scores, explanations, and outputs that other plugins take."""
 
-import html
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,14 +11,14 @@ from q2_corrclass._types.affinities import Affinities
 
 
 @pytest.fixture
-def run(actions, column, exported):
+def run(actions, column, exported, page_text):
     """Runs the pipeline, and gives its results, its page, and a reader of its downloads."""
 
     def run(x, labels, **options):
         options |= {k: column(options[k]) for k in ("subjects", "batch") if k in options}
         results = actions.classify_samples(table_artifact(x), column(labels), **options)
         folder = exported(results.separation_plot)
-        page = html.unescape((folder / "index.html").read_text(encoding="utf-8"))
+        page = page_text(results.separation_plot)
         return (
             results,
             page,
@@ -141,13 +139,13 @@ def test_the_pipeline_reads_unconstrained_as_continuous(actions, counts, groups,
     assert results.affinities.view(Affinities).training.values == "continuous"
 
 
-def test_training_samples_never_pass_as_held_out(actions, classifier, column, exported):
+def test_training_samples_never_pass_as_held_out(actions, classifier, column, page_text):
     x, labels = marked(0, 12, 20)[0], ["a"] * 12 + ["b"] * 11 + ["c"]
 
     def page(samples):
         found = actions.predict_classification(table_artifact(x, samples=samples), classifier)
         (plot,) = actions.separation_plot(found.affinities, metadata=column(labels, samples))
-        return html.unescape((exported(plot) / "index.html").read_text(encoding="utf-8"))
+        return page_text(plot)
 
     trained = ids("simulated", 24)
     assert "On 23 training samples" in page(trained)

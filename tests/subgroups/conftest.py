@@ -1,12 +1,6 @@
 import pytest
 
 from q2_corrclass._registration import subgroups_examples as examples
-from q2_corrclass._registration.simulated import sample_metadata
-
-
-@pytest.fixture(scope="session")
-def column():
-    return lambda cells, samples=None: sample_metadata(samples, column=cells).get_column("column")
 
 
 @pytest.fixture
@@ -28,20 +22,3 @@ def metadata():
 @pytest.fixture(scope="session")
 def found(actions, table, metadata):
     return actions.discover_subgroups(table, metadata=metadata.get_column("community"))
-
-
-@pytest.fixture
-def exported(tmp_path):
-    def export(result):
-        result.export_data(tmp_path / str(result.uuid))
-        return tmp_path / str(result.uuid)
-
-    return export
-
-
-@pytest.fixture
-def page_text(exported):
-    """A report's page without a browser."""
-    import html
-
-    return lambda report: html.unescape((exported(report) / "index.html").read_text("utf-8"))

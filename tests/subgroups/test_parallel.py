@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+import qiime2
 
+from q2_corrclass._actions import subgroup_discovery
 from q2_corrclass._registration.simulated import ids, table_artifact
 from q2_corrclass._types.subgroups import SubgroupRecord
 
@@ -39,3 +41,20 @@ def test_a_prediction_in_partitions(actions, counts, found):
         actions.collate_subgroups(parts[1:])
     with pytest.raises(ValueError, match="lacks 72 training samples"):
         actions.discover_share(new, found.model)
+
+
+def test_an_interrupted_run_resumes(actions, table, found, tmp_path, monkeypatch):
+    started = []
+
+    def stop_once_at_the_last(share, shares):
+        started.append(share)
+        if started == [0, 1]:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(subgroup_discovery, "check_share", stop_once_at_the_last)
+    cache = qiime2.Cache(tmp_path / "cache")
+    with cache, cache.create_pool("run", reuse=True):
+        with pytest.raises(KeyboardInterrupt):
+            actions.discover_subgroups(table, shares=2)
+        assert_same(actions.discover_subgroups(table, shares=2).subgroups, found.subgroups)
+    assert started == [0, 1, 1]

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import normalize
 
 from q2_corrclass import SubgroupDiscovery
 from q2_corrclass import _simulations as simulations
@@ -109,6 +110,7 @@ def gradient(rng, positions):
 
 STRUCTURELESS = {
     "two depths": lambda rng: simulations.two_runs(int(rng.integers(10**6))),
+    "two depths, as proportions": lambda rng: normalize(STRUCTURELESS["two depths"](rng), "l1"),
     "noise": lambda rng: rng.normal(size=(100, 300)),
     "wide noise": lambda rng: rng.normal(size=(20, 2000)),
     "heavy tails": lambda rng: rng.standard_t(2, size=(100, 200)),

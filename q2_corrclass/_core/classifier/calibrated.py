@@ -16,6 +16,7 @@ from .structure import Structure, fit_structure
 from .weights import sample_weights
 
 INNER_FOLDS = 5
+LEAST_TRAINING = 2  # samples of each class: fewer have no correlations
 # A large study needs only some of its inner folds: at least so many effective samples, and then
 # either so many contrasts of a sample's class with another, or so few errors that no mix is better.
 LEAST_HELD_OUT, ENOUGH_CONTRASTS, FEW_ERRORS = 250, 2000, 0.1
@@ -106,10 +107,10 @@ def fit_calibrated(
 
 
 def _inner_folds(labels: Ints, subjects: Ints, seed: int) -> list[Bools]:
-    """The folds that leave some of every class to train on; none unless they cover every class."""
+    """The folds that leave every class enough to train on; none unless they cover all classes."""
     assigned = assign_folds(labels, subjects, INNER_FOLDS, seed)
     counts = class_counts(labels, assigned)
-    usable = np.flatnonzero((counts < counts.sum(axis=0)).all(axis=1))
+    usable = np.flatnonzero((counts.sum(axis=0) - counts >= LEAST_TRAINING).all(axis=1))
     return [assigned == fold for fold in usable] if counts[usable].any(axis=0).all() else []
 
 

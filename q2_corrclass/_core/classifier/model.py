@@ -1,14 +1,14 @@
 """Fitting and applying a classifier, by either rule."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Annotated, Any, Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, Matrix, as_csr, check_codes, dense, row_blocks
 from ..composition import PRIORS, Prior, clr
 from ..folds import subject_codes
+from ..order import content_order
 from ..resources import require_memory, spread
 from ..values import Reading, Values
 from .calibrated import Calibrated, fit_calibrated
@@ -44,11 +44,6 @@ class Settings:
         for rule, kept in rules.items():
             if not kept:
                 raise ValueError(rule)
-
-    @classmethod
-    def from_parameters(cls, parameters: Mapping[str, Any]) -> "Settings":
-        """The settings among an action's or an estimator's parameters."""
-        return cls(**{field.name: parameters[field.name] for field in fields(cls)})
 
 
 class Verdicts(NamedTuple):
@@ -112,7 +107,7 @@ def fit_classifier(
     kind = reading.kind
     x = as_kind(x, kind)
     kept, compared = choose_features(x, labels, kind, settings)
-    order = _content_order(x, labels)
+    order = content_order(x)[0]
     subjects = subject_codes(subjects, len(order))
     novelty = fit_novelty(x[:, kept] if kind == "continuous" else x, labels, subjects)
     _, first, subject = np.unique(subjects[order], return_index=True, return_inverse=True)
@@ -165,11 +160,3 @@ def as_kind(x: Matrix, kind: Values) -> Matrix:
 
 def join(parts: list[Verdicts]) -> Verdicts:
     return Verdicts(*map(np.concatenate, zip(*parts)))
-
-
-def _content_order(x: Matrix, labels: Ints) -> Ints:
-    """An order of the samples that their values decide, so that shuffling them changes nothing."""
-    sizes, key = abs(x), np.ones(x.shape[0])
-    for _ in range(2):  # one round leaves ties in a table of 0 and 1
-        key = sizes @ (sizes.T @ key)
-    return np.lexsort((labels, key))

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy import linalg, sparse
 
 from ..arrays import Floats, Ints, row_blocks
+from ..order import at_most
 from .linear_algebra import leading_axes
 from .weights import SUBJECT_SHARE, discount, repeat_groups, sample_weights
 
@@ -70,7 +71,7 @@ def fit_kernel(ranks: Floats, roots: Floats, seed: int) -> tuple[Kernel, Floats,
         np.empty((0, 0), np.float32),
     )
     most = MAX_LANDMARKS // 2 if ranks.shape[1] > WIDE else MAX_LANDMARKS
-    chosen = np.sort(np.random.default_rng(seed).permutation(len(ranks))[:most])
+    chosen = at_most(np.arange(len(ranks)), most, seed)
     kernel = replace(kernel, landmarks=kernel.points(ranks[chosen], roots[chosen]).astype("f4"))
     return kernel, kernel(ranks, roots), chosen
 

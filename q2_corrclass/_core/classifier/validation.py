@@ -7,10 +7,9 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints, Matrix
 from ..folds import assign_folds, class_counts, shuffle_labels
 from ..values import Reading
+from .calibrated import LEAST_TRAINING
 from .model import Classifier, Settings, Verdicts, choose_features, fit_classifier
 from .scores import auc
-
-LEAST_TRAINING = 2  # samples of each class: fewer have no correlations
 
 
 @dataclass(frozen=True)

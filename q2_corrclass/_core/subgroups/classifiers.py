@@ -9,7 +9,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from ..arrays import Bools, Floats, Ints, check_codes, row_blocks
-from .order import at_most
+from ..order import at_most
 
 MAX_KERNEL = 5000  # samples: a kernel matrix of 200 MB
 NEAR_MARGIN = 1.2  # the margin is at 1, and moves a little in the second fit

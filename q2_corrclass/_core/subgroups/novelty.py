@@ -6,8 +6,8 @@ from typing import Annotated
 import numpy as np
 
 from ..arrays import Floats, Ints, Matrix, row_sums
+from ..order import at_most
 from .markers import outlying
-from .order import at_most
 from .profiles import Profiler, Training
 
 MAX_EXEMPLARS = 200  # kept for each pattern, which bounds the model's size

@@ -7,9 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from ..arrays import Bools, Floats, Ints, Matrix, as_csr, check_codes, dense, row_blocks, row_sums
+from ..composition import smallest
+from ..order import at_most, content_order
 from ..resources import require_memory
 from ..values import Reading
-from .order import at_most, content_order
 from .rarefying import common_depth, expected_root
 
 MAX_SAMPLES = 4000  # the search is quadratic in samples; this many show a subgroup of 1% well
@@ -22,7 +23,7 @@ CONSTANT = 1e-12  # a spread this small beside the mean is only rounding
 class Profiler:
     """Turns samples into profiles over `features`, each sample without regard to any other.
 
-    Counts become the root of their share at a common depth, and proportions their root. Continuous
+    Counts and proportions become the root of their share at a common depth. Continuous
     features are standardised, and presence stays as it is.
     """
 
@@ -71,8 +72,8 @@ def prepare(x: Matrix, reading: Reading, max_features: int, needed: Ints | None 
     if not len(rows):
         raise ValueError("Every sample in the table is empty. Check how the table was filtered.")
     shallow, depth = np.zeros(x.shape[0], bool), 1.0
-    if reading.kind == "counts":
-        totals = row_sums(x)
+    if reading.kind in ("counts", "proportions"):
+        totals = row_sums(_as_reads(x, reading))
         depth = common_depth(totals[rows])
         shallow = totals < depth
     examined = at_most(rows[~shallow[rows]], MAX_SAMPLES)
@@ -97,15 +98,20 @@ def prepare(x: Matrix, reading: Reading, max_features: int, needed: Ints | None 
 def _rescale(x: Matrix, reading: Reading, depth: float) -> Matrix:
     if reading.kind == "continuous":
         return x
-    x = as_csr(x).copy()
-    x.eliminate_zeros()
+    x = _as_reads(x, reading)
     if reading.kind != "presence":
         totals = np.repeat(row_sums(x), np.diff(x.indptr))
-        if reading.kind == "counts":
-            for cells in row_blocks(x.nnz, WORKING_ARRAYS):
-                x.data[cells] = expected_root(x.data[cells], depth / totals[cells]) / np.sqrt(depth)
-        else:
-            x.data = np.sqrt(x.data / totals)
+        for cells in row_blocks(x.nnz, WORKING_ARRAYS):
+            x.data[cells] = expected_root(x.data[cells], depth / totals[cells]) / np.sqrt(depth)
+    return x
+
+
+def _as_reads(x: Matrix, reading: Reading) -> Matrix:
+    """A CSR copy. Among proportions, a sample's smallest share is taken to be one read."""
+    x = as_csr(x).copy()
+    x.eliminate_zeros()
+    if reading.kind == "proportions":
+        x.data /= np.repeat(smallest(x), np.diff(x.indptr))
     return x
 
 

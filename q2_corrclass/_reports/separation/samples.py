@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..._core.arrays import Floats, Ints
+from ..._core.order import at_most
 from ..._text import count
 from ..._types.affinities import STATUSES, UNLIKE, Affinities
 from ..page import GREY, Page, named_axis, plain, style
@@ -19,7 +20,7 @@ MAX_SAVED_NUMBERS = 400_000  # samples × classes: beyond this the download woul
 def add(page: Page, record: Affinities, truth: Truth) -> None:
     rows = np.flatnonzero(record.classified)
     most = min(MAX_POINTS, MAX_PLOTTED_NUMBERS // len(record.classes))
-    drawn = np.sort(np.random.default_rng(0).permutation(rows)[:most])
+    drawn = at_most(rows, most)
     groups = _groups(record, truth, drawn)
     page.section("Separation")
     page.text(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..arrays import Ints, Matrix, as_csr
+from .arrays import Ints, Matrix, as_csr
 
 ROUNDS = 3  # a 0/1 table needs more than one: at first, rows with equal totals look alike
 
@@ -32,8 +32,8 @@ def _mix(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
     return bits ^ (bits >> np.uint64(31))
 
 
-def at_most(rows: Ints, limit: int) -> Ints:
-    """The rows, or a fixed random draw of `limit` of them, in their given order."""
+def at_most(rows: Ints, limit: int, seed: int = 0) -> Ints:
+    """The rows, or a seeded random draw of `limit` of them, in their given order."""
     if len(rows) <= limit:
         return rows
-    return rows[np.sort(np.random.default_rng(0).permutation(len(rows))[:limit])]
+    return rows[np.sort(np.random.default_rng(seed).permutation(len(rows))[:limit])]
