@@ -90,7 +90,7 @@ def test_ridge_is_a_gaussian_process_with_a_subject_effect():
     same = subjects[:, None] == subjects
     noise = similarity.RIDGE * (np.eye(24) + same * SUBJECT_SHARE / (1 - SUBJECT_SHARE))
     expected = kernel @ np.linalg.solve(kernel + noise, np.eye(2)[labels] - 0.5)
-    found = kernel @ similarity.fit_ridge(kernel, kernel, labels, subjects)
+    found = kernel @ similarity.fit_ridge(kernel, similarity.RIDGE * kernel, labels, subjects)
     np.testing.assert_allclose(found, expected, atol=2e-3)
 
 

@@ -79,13 +79,13 @@ def fit_calibrated(
 ) -> Calibrated:
     ranking, ranks = fit_ranks(x, kind)
     dominant = _dominant(x, kind)
-    kernel, similar, landmarks = fit_kernel(ranks, _roots(x, dominant), seed)
-    views, among_landmarks = Views(similar, ranks, log_ratios), similar[landmarks]
+    kernel, similar, penalty = fit_kernel(ranks, _roots(x, dominant), seed)
+    views = Views(similar, ranks, log_ratios)
 
     def fit_evidence(views: Views, labels: Ints, subjects: Ints) -> Evidence:
         weights = sample_weights(labels, subjects)
         return Evidence(
-            fit_ridge(views.similar, among_landmarks, labels, subjects),
+            fit_ridge(views.similar, penalty, labels, subjects),
             fit_abundance(views.ranks, labels, weights),
             fit_structure(views.log_ratios, labels, weights),
         )

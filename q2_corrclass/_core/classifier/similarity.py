@@ -58,8 +58,8 @@ class Kernel:
         return out
 
 
-def fit_kernel(ranks: Floats, roots: Floats, seed: int) -> tuple[Kernel, Floats, Ints]:
-    """The kernel, its values for the training samples, and which of these are landmarks."""
+def fit_kernel(ranks: Floats, roots: Floats, seed: int) -> tuple[Kernel, Floats, Floats]:
+    """The kernel, its values for the training samples, and the penalty for `fit_ridge`."""
     values, axes = leading_axes(ranks, AXES, refinements=2)
     total = _squares(ranks).sum() + TINY
     extra = np.sqrt(1 + values / total / STRETCH_FROM) - 1
@@ -73,10 +73,24 @@ def fit_kernel(ranks: Floats, roots: Floats, seed: int) -> tuple[Kernel, Floats,
     most = MAX_LANDMARKS // 2 if ranks.shape[1] > WIDE else MAX_LANDMARKS
     chosen = at_most(np.arange(len(ranks)), most, seed)
     kernel = replace(kernel, landmarks=kernel.points(ranks[chosen], roots[chosen]).astype("f4"))
-    return kernel, kernel(ranks, roots), chosen
+    similar = kernel(ranks, roots)
+    among = similar[chosen]
+    return kernel, similar, (RIDGE + _unexplained(among, len(ranks))) * among
 
 
-def fit_ridge(similar: Floats, among_landmarks: Floats, labels: Ints, subjects: Ints) -> Floats:
+def _unexplained(among_landmarks: Floats, samples: int) -> float:
+    """The variance of a sample that the landmarks miss. It acts as noise, and so adds to the ridge.
+
+    The last landmarks, given those before them, stand in for the samples that are not landmarks.
+    """
+    count = len(among_landmarks)
+    if count == samples:
+        return 0.0
+    factor = np.linalg.cholesky(among_landmarks + RIDGE / 100 * np.eye(count))
+    return float(np.mean(np.diag(factor)[-count // 16 :] ** 2) * (1 - count / samples))
+
+
+def fit_ridge(similar: Floats, penalty: Floats, labels: Ints, subjects: Ints) -> Floats:
     """Landmarks × classes: regress class membership on the kernel, with classes weighted equally.
 
     Repeats of a subject share part of their noise. Subtracting part of their mean makes the noise
@@ -90,7 +104,7 @@ def fit_ridge(similar: Floats, among_landmarks: Floats, labels: Ints, subjects: 
     repeated = repeats.max() > 1
     if repeated:
         means = sparse.csr_matrix((1 / repeats, (group, np.arange(len(group))))) @ similar
-    system = np.multiply(RIDGE, among_landmarks, dtype=float, order="F")
+    system = np.array(penalty.T, float, order="F")
     system[np.diag_indices_from(system)] += JITTER
     moments = np.zeros((len(system), classes))
     for rows in row_blocks(len(labels), 1, BLOCK_ROWS):
