@@ -87,7 +87,7 @@ def match_features(
     if len(found) < len(features) and table.samples.isin(features).mean() > MIN_OVERLAP:
         raise transposed("the model's feature IDs match its sample IDs")
     if reading.kind == "continuous" and len(found) < len(features):
-        missing = [features[i] for i in np.flatnonzero(position < 0)]
+        missing = [feature for feature, place in zip(features, position) if place < 0]
         raise ValueError(
             f"The table lacks {count(len(missing), 'feature')} of the model: {some(missing)}. "
             "A continuous value cannot be taken as zero. Add these features, or fit a model "

@@ -105,8 +105,12 @@ def _is_closed(x: Matrix) -> bool:
     if _is_whole(stored(x)):
         return False
     totals = row_sums(x)
-    several = np.count_nonzero(totals) > 1
-    return stored(x).max() <= 1 or _are_percentages(totals) or (several and _share_a_total(totals))
+    several = bool(np.count_nonzero(totals) > 1)
+    return (
+        bool(stored(x).max() <= 1)
+        or _are_percentages(totals)
+        or (several and _share_a_total(totals))
+    )
 
 
 def _is_binary(cells: Floats) -> bool:

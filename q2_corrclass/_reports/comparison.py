@@ -100,7 +100,9 @@ def _tests(page: Page, every: dict, data: TrainingSet, options: Options) -> None
     else:
         (a, b), p_value = next(iter(every)), tests["p_value"][0]
         verdict = "differ" if differing else "show no clear difference"
-        finding = f"{a} and {b} {verdict} in correlation structure (p = {p_value:.3g})."
+        finding = (
+            f"The groups '{a}' and '{b}' {verdict} in correlation structure (p = {p_value:.3g})."
+        )
     page.text(finding, "finding")
     if data.subject_column is None:
         page.text(
@@ -147,7 +149,7 @@ def _feature_pairs(
     for column in ("feature_1", "feature_2"):
         taxa = taxon_names(top[column], taxonomy)
         top[column] = [f"{t} ({f})" if t else f for t, f in zip(taxa, top[column])]
-    changed = sum(np.count_nonzero(found.pair_q_values <= LEVEL) for found in results.values())
+    changed = sum(int((found.pair_q_values <= LEVEL).sum()) for found in results.values())
     page.section("Feature pairs that change most")
     page.text(
         f"At a false-discovery rate of {LEVEL:.0%} within each pair of groups, "

@@ -88,7 +88,7 @@ class Affinities:
 
     @property
     def classified(self) -> Bools:
-        return ~np.isnan(self.probabilities).any(axis=1)
+        return ~np.isnan(self.probabilities.sum(axis=1))
 
     @property
     def predicted(self) -> Ints:

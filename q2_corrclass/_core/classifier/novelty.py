@@ -31,7 +31,7 @@ class Novelty:
             _squares(self.centres),
             continuous,
         )
-        return (distances > self.limits).all(axis=1)
+        return (distances - self.limits).min(axis=1) > 0
 
 
 def fit_novelty(x: Matrix, labels: Ints, subjects: Ints) -> Novelty:

@@ -94,7 +94,7 @@ def _has_valley(score: Floats, members: Bools) -> bool:
     valley, *peaks = (np.count_nonzero(abs(score - at) < reach) for at in (boundary, low, high))
     if abs(members.mean() - 0.5) < NEAR_HALF:
         return min(peaks) - valley > VALLEY_ERRORS * np.sqrt(min(peaks) + valley)
-    return valley < MAX_VALLEY * max(min(peaks), MIN_PEAK)
+    return bool(valley < MAX_VALLEY * max(float(min(peaks)), MIN_PEAK))
 
 
 def _adds(candidate: _Candidate, kept: Bools, centred: Floats, min_gain: float) -> bool:

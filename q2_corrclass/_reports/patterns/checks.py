@@ -47,7 +47,7 @@ class Checks:
         if self.has_depth:
             depths = (self.record.depth[self._members(group)] for group in groups)
             columns[f"median {self.measure}"] = [np.median(d) if len(d) else np.nan for d in depths]
-            aucs = {group: round(self._depth_test(group)[0], 2) for group in self.majors}
+            aucs = {group: round(self._depth_test(group)[0], 2) for group in self.majors.tolist()}
             columns["depth AUC"] = [aucs.get(group, np.nan) for group in groups]
         return columns
 
@@ -60,13 +60,13 @@ class Checks:
                 "Counts were compared at a common depth, but depth often goes with run, site or "
                 "biomass. Check those before reading this as biology."
                 if self.record.origin.values == "counts"
-                else "This table has no read counts, so depth could not be corrected for. That may "
+                else "This table has no read counts, so depth could at best be guessed. That may "
                 "be real richness, or only deeper sequencing: use the counts if you have them."
             )
-            deep = [group for group in self.majors if self._follows_depth(group)]
+            deep = [group for group in self.majors.tolist() if self._follows_depth(group)]
             self._warn(page, deep, f"Follows sequencing depth ({self.measure})", remedy)
         if self.subjects is not None:
-            counts = {group: self._per_subject(group) for group in self.majors}
+            counts = {group: self._per_subject(group) for group in self.majors.tolist()}
             alone = [
                 g for g, n in counts.items() if n.max(initial=0) >= ONE_SUBJECT * self.sizes[g]
             ]
@@ -113,7 +113,7 @@ class Checks:
         box = {"type": "box", "boxpoints": points, "pointpos": 0, "jitter": 0.6}
         traces = [
             box | {"x0": place, "y": cells, "name": names[place], "marker": style(group)}
-            for place, (group, cells) in enumerate(zip(self.majors, values))
+            for place, (group, cells) in enumerate(zip(self.majors.tolist(), values))
         ]
         layout = {"xaxis": named_axis(names), "yaxis": axis, "showlegend": False, "height": 320}
         page.figure(name, traces, layout)

@@ -29,7 +29,7 @@ def add(page: Page, validation: Validation, truth: Truth) -> None:
     else:
         page.text(f"Batch alone does not clearly predict the classes (AUC {shown(alone.value)}).")
     rows = {"AUC of batch alone": alone}
-    scored = ~np.isnan(held_out).any(axis=1)
+    scored = ~np.isnan(held_out.sum(axis=1))
     if len(np.unique(labels[scored])) > 1:
         scorer = Scorer(labels[scored], design.subjects[scored], cross_validated=True)
         predicted = held_out[scored].argmax(axis=1)
