@@ -19,7 +19,7 @@ from .._text import count
 from .._types.affinities import Batches, Design
 from .._types.shares import Outline, Piece, Share
 from .metadata import Groups, read_complete
-from .running import check_share, digest, prepare_shares, running
+from .running import check_share, digest, finished, prepare_shares, running
 from .tables import values_for
 from .training import TrainingSet, read_training
 
@@ -52,9 +52,8 @@ def classify_samples(
     passed_on |= {"values": values_for(table, values), "shares": prepare_shares(ctx, shares)}
     one_share = ctx.get_action("corrclass", "classify_share")
     results = [one_share(share=n, **passed_on)[0] for n in range(passed_on["shares"])]
-    *outputs, affinities, importance = ctx.get_action("corrclass", "collate_classification")(
-        results
-    )
+    collate = ctx.get_action("corrclass", "collate_classification")
+    *outputs, affinities, importance = collate(finished(results))
     (plot,) = ctx.get_action("corrclass", "separation_plot")(affinities, taxonomy=taxonomy)
     return *outputs, affinities, importance, plot
 

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from qiime2.sdk.proxy import Proxy
+
 from .._core.progress import showing_progress
 from .._core.resources import threads
 
@@ -31,6 +33,12 @@ def prepare_shares(ctx: Any, shares: int | None) -> int:
         copyreg.pickle(ProvenancePath, lambda folder: (Path, (str(folder),)))
         parallel = True
     return shares or (PARALLEL_SHARES if parallel else 1)
+
+
+def finished(shares: list[Any]) -> list[Any]:
+    """Wait for all shares. A resumed run mixes earlier results with Parsl's proxies for new ones,
+    and QIIME 2 2024 refuses to pass on such a list."""
+    return [share.result() if isinstance(share, Proxy) else share for share in shares]
 
 
 def check_share(share: int, shares: int) -> None:

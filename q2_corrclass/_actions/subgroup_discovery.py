@@ -15,7 +15,7 @@ from .._core.subgroups.resampling import FOLDS, Resample, resample
 from .._text import count, some
 from .._types.subgroups import RecordShare, StoredSubgroupModel, SubgroupRecord
 from .metadata import read_labels, read_subjects, with_metadata
-from .running import check_complete, check_share, digest, prepare_shares, running
+from .running import check_complete, check_share, digest, finished, prepare_shares, running
 from .subgroups import assign
 from .tables import Table, read_table, values_for
 
@@ -53,7 +53,7 @@ def discover_subgroups(
     biclusters = run("find_biclusters", table=_listed(ctx, given))
     model = run("fit_subgroups", biclusters=biclusters)
     parts = [run("discover_share", model=model, share=share) for share in range(shares)]
-    subgroups = run("collate_subgroups", shares=parts)
+    subgroups = run("collate_subgroups", shares=finished(parts))
     patterns = run("pattern_table", subgroups=subgroups)
     heatmap = run("bicluster_heatmap", biclusters=biclusters, subgroups=subgroups)
     return biclusters, model, subgroups, patterns, heatmap

@@ -36,15 +36,19 @@ def assert_same(results, serial):
 
 def shares_in_provenance(artifact):
     actions = (artifact._archiver.provenance_dir / "artifacts").glob("*/action/action.yaml")
-    return sum("action: classify_share" in action.read_text() for action in actions)
+    return [path.parts[-3] for path in actions if "action: classify_share" in path.read_text()]
 
 
-def test_workers_give_the_serial_result(actions, study, serial, workers):
-    with workers:
-        results = actions.classify_samples.parallel(**study)._result()
+def test_workers_give_the_serial_result_and_resume(actions, study, serial, workers, tmp_path):
+    cache = qiime2.Cache(tmp_path / "cache")
+    with cache, cache.create_pool("run", reuse=True):
+        (finished,) = actions.classify_share(**study, share=1, shares=6)  # before an interruption
+        with workers:
+            results = actions.classify_samples.parallel(**study)._result()
     assert_same(results, serial)
-    assert shares_in_provenance(results.affinities) == 6
-    assert shares_in_provenance(serial.affinities) == 1
+    assert len(shares_in_provenance(results.affinities)) == 6
+    assert str(finished.uuid) in shares_in_provenance(results.affinities)
+    assert len(shares_in_provenance(serial.affinities)) == 1
 
 
 def test_shares_threads_and_partitions_change_nothing(actions, study, serial, monkeypatch):
