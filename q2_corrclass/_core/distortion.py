@@ -11,6 +11,7 @@ RANK_TOLERANCE = 1e-10  # eigenvalues this far below the largest are rounding er
 CONSTANT = 1e-9  # a feature whose spread is this far below its size counts as constant
 LEAST_PHI = 1e-30  # keeps 1/φ finite for a sample that distorts nothing
 TALL = 1.2  # with fewer features than this per component, the small eigenproblem saves nothing
+NO_ANGLE = 1e-11  # a turn this small is rounding error, which must not decide a class
 SMALL_ANGLE = 1e-3  # below this, an arc cosine has lost too many digits
 
 
@@ -86,13 +87,15 @@ def distortion(group: Reference, x: Floats, dimension: int, alpha: float | None)
             phi[rows] = np.pi / 2 * (u * u / (1 + u * u)).sum(axis=1) ** 2
             continue
         moved, angles = eigenproblem.solve(u, 1 / (1 + u * u), precise=alpha is not None)
-        terms = phi_terms(group.values, moved[:, :rank], angles)
+        terms = phi_terms(group.values, moved[:, :rank], angles * (angles > NO_ANGLE))
         if alpha is None:
             phi[rows] = np.abs(terms).sum(axis=1)
         else:
             used = np.maximum(*(components_needed(v, alpha) for v in (group.values, moved)))
             phi[rows] = np.abs(terms.sum(axis=1, where=np.arange(rank) < used[:, None]))
-    return np.maximum(phi, LEAST_PHI)
+    # With two features the axes cannot turn a little, so φ is often 0. The nearer class then wins.
+    distance = (((x - group.mean) / group.scale) ** 2).sum(axis=1) if (phi == 0).any() else 0
+    return np.where(phi == 0, LEAST_PHI * (1 + distance), phi)
 
 
 def axis_angles(axes: Floats, others: Floats) -> Floats:

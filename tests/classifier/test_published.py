@@ -66,3 +66,10 @@ def test_a_huge_class_is_refused():
     x = np.random.default_rng(5).normal(size=(606, 600))
     with pytest.raises(ValueError, match="class of 600 samples .* limit is 501 .* calibrated"):
         published().fit(x, np.repeat([0, 1], [600, 6]))
+
+
+def test_with_two_features_rounding_does_not_decide():
+    rng = np.random.default_rng(6)
+    x = rng.normal(size=(40, 1)) + 0.3 * rng.normal(size=(40, 2)) + np.repeat([[0], [9]], 20, 0)
+    labels = np.repeat([0, 1], 20)
+    assert published().fit(x, labels).score(x, labels) == 1
