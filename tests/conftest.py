@@ -138,14 +138,18 @@ def open_report(browser, tmp_path):
 
 @pytest.fixture
 def workers(tmp_path, monkeypatch):
-    """A context in which `action.parallel(...)` runs on two real Parsl worker processes."""
+    """A context in which `action.parallel(...)` runs on real Parsl worker processes."""
     import parsl
     from parsl.executors import HighThroughputExecutor
     from parsl.providers import LocalProvider
     from qiime2.sdk.parallel_config import ParallelConfig
 
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    # A pool of Parsl 2024.4 now and then misses its own connection and exits, so each worker has
+    # its own pool, and the others carry on.
+    provider = LocalProvider(init_blocks=3, max_blocks=3)
     executor = HighThroughputExecutor(
-        label="default", address="127.0.0.1", max_workers_per_node=2, provider=LocalProvider()
+        label="default", address="127.0.0.1", max_workers_per_node=1, provider=provider
     )
-    return ParallelConfig(parsl.Config([executor], run_dir=str(tmp_path / "runinfo")))
+    config = parsl.Config([executor], strategy="none", run_dir=str(tmp_path / "runinfo"))
+    return ParallelConfig(config)
