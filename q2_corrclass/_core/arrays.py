@@ -43,6 +43,17 @@ def row_sums(x: Matrix) -> Floats:
     return x @ np.ones(x.shape[1])
 
 
+def row_dots(x: Matrix, y: Matrix) -> Floats:
+    """The inner product of each row of `x` with the same row of `y`."""
+    if not sparse.issparse(x):
+        return np.einsum("ij,ij->i", x, y)
+    return row_sums(x.power(2) if y is x else x.multiply(y))
+
+
+def row_squares(x: Matrix) -> Floats:
+    return row_dots(x, x)
+
+
 def prevalence(x: Matrix) -> Ints:
     """The number of samples in which each feature is not zero."""
     if sparse.issparse(x):

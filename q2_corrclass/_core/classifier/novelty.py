@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from scipy import sparse, stats
 
-from ..arrays import Bools, Floats, Ints, Matrix, cell_rows, dense, row_sums
+from ..arrays import Bools, Floats, Ints, Matrix, cell_rows, dense, row_dots, row_squares
 from ..distortion import CONSTANT
 from .linear_algebra import class_means
 
@@ -27,8 +27,8 @@ class Novelty:
         profiles, continuous = _profiles(x, self.scale), len(self.scale) > 0
         distances = _distances(
             profiles @ self.centres.T,
-            _squares(profiles)[:, None],
-            _squares(self.centres),
+            row_squares(profiles)[:, None],
+            row_squares(self.centres),
             continuous,
         )
         return (distances - self.limits).min(axis=1) > 0
@@ -63,9 +63,9 @@ def _limit(profiles: Matrix, subjects: Ints, centre: Floats, continuous: bool) -
         own = own[subject]
     total, others = centre * len(subject), len(subject) - sizes[subject]
     distances = _distances(
-        (profiles @ total - _dots(profiles, own)) / others,
-        _squares(profiles),
-        (total @ total - 2 * (own @ total) + _squares(own)) / others**2,
+        (profiles @ total - row_dots(profiles, own)) / others,
+        row_squares(profiles),
+        (total @ total - 2 * (own @ total) + row_squares(own)) / others**2,
         continuous,
     )
     reach = stats.t.isf(FALSE_ALARMS, len(sizes) - 1) * np.sqrt(1 + 1 / len(sizes))
@@ -77,7 +77,7 @@ def _profiles(x: Matrix, scale: Floats) -> Matrix:
         return dense(x) * scale
     profiles = x.copy()
     profiles.data **= ROOT
-    profiles.data /= np.sqrt(_squares(profiles))[cell_rows(x)]
+    profiles.data /= np.sqrt(row_squares(profiles))[cell_rows(x)]
     return profiles
 
 
@@ -87,13 +87,3 @@ def _distances(products: Floats, squares: Floats, others: Floats, continuous: bo
         return np.sqrt(np.maximum(squares + others - 2 * products, 0))
     cosines = products / np.sqrt(np.maximum(squares * others, TINY))
     return np.sqrt(-np.log(np.clip(cosines, TINY, 1)))
-
-
-def _dots(rows: Matrix, others: Matrix) -> Floats:
-    if not sparse.issparse(rows):
-        return np.einsum("ij,ij->i", rows, others)
-    return row_sums(rows.power(2) if others is rows else rows.multiply(others))
-
-
-def _squares(rows: Matrix) -> Floats:
-    return _dots(rows, rows)

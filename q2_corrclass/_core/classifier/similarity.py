@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg, sparse
 
-from ..arrays import Floats, Ints, row_blocks
+from ..arrays import Floats, Ints, row_blocks, row_squares
 from ..order import at_most
 from .linear_algebra import leading_axes
 from .weights import SUBJECT_SHARE, discount, repeat_groups, sample_weights
@@ -45,7 +45,7 @@ class Kernel:
         parts = [ranks, ranks @ self.stretch.astype(ranks.dtype), roots - self.roots_mean]
         points = np.hstack(parts, dtype=ranks.dtype)
         ranked = points[:, : sum(self.stretch.shape)]
-        ranked *= (_squares(ranked)[:, None] * self.typical_size + TINY) ** -0.25
+        ranked *= (row_squares(ranked)[:, None] * self.typical_size + TINY) ** -0.25
         points[:, ranked.shape[1] :] *= self.roots_scale
         return points
 
@@ -61,7 +61,7 @@ class Kernel:
 def fit_kernel(ranks: Floats, roots: Floats, seed: int) -> tuple[Kernel, Floats, Floats]:
     """The kernel, its values for the training samples, and the penalty for `fit_ridge`."""
     values, axes = leading_axes(ranks, AXES, refinements=2)
-    total = _squares(ranks).sum() + TINY
+    total = row_squares(ranks).sum() + TINY
     extra = np.sqrt(1 + values / total / STRETCH_FROM) - 1
     kernel = Kernel(
         axes.T * np.sqrt(extra),
@@ -121,14 +121,10 @@ def fit_ridge(similar: Floats, penalty: Floats, labels: Ints, subjects: Ints) ->
 def _kernel(points: Floats, landmarks: Floats) -> Floats:
     products = points @ landmarks.T
     out = -2 * products
-    out += 1 + _squares(points)[:, None]
-    out += _squares(landmarks)
+    out += 1 + row_squares(points)[:, None]
+    out += row_squares(landmarks)
     np.reciprocal(out, out=out)
     products *= LINEAR_SHARE
     out += products
     out += 1
     return out
-
-
-def _squares(rows: Floats) -> Floats:
-    return np.einsum("ij,ij->i", rows, rows)

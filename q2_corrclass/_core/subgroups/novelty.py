@@ -5,7 +5,7 @@ from typing import Annotated
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Matrix, row_sums
+from ..arrays import Floats, Ints, Matrix, row_squares
 from ..order import at_most
 from .markers import outlying
 from .profiles import Profiler, Training
@@ -36,7 +36,7 @@ class Points:
         if kind == "continuous":
             profiles = profiles.clip(-MAX_DEVIATION, MAX_DEVIATION)
             return cls(profiles, np.square(profiles).sum(axis=1))
-        squares = row_sums(rescaled.power(2))
+        squares = row_squares(rescaled)
         if kind in COMPOSITIONS:
             return cls(profiles / np.sqrt(squares)[:, None], np.ones(len(profiles)))
         return cls(profiles, squares)
