@@ -23,7 +23,7 @@ from sklearn.svm import SVC
 from benchmarks.studies import load_study
 from q2_corrclass import CLRTransformer, CorrelationClassifier
 from q2_corrclass._core.folds import assign_folds
-from q2_corrclass._simulations import rewired
+from tests.simulations import rewired
 
 REPEATS, FOLDS = 3, 5
 PEER_PREVALENCE = 0.1  # the log-ratio peers are given the commoner features only

@@ -12,7 +12,7 @@ import pandas as pd
 from benchmarks.accuracy import cross_validate
 from benchmarks.studies import load_study
 from q2_corrclass._core.classifier import similarity
-from q2_corrclass._simulations import survey
+from tests.simulations import survey
 
 
 def studies(data):

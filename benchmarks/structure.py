@@ -10,12 +10,12 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
 
 from benchmarks.accuracy import tasks
-from q2_corrclass._core.comparison.compare import Options, compare
+from q2_corrclass._core.comparison.compare import ComparisonSettings, compare
 from q2_corrclass._core.folds import shuffle_labels
-from q2_corrclass._simulations import rewired, same_structure
+from tests.simulations import rewired, same_structure
+from tests.studies import study_of
 
 SIMULATIONS = {
     "rewired, 50 a class (power)": partial(rewired, per_class=50),
@@ -27,7 +27,7 @@ SIMULATIONS = {
 
 
 def rates(studies):
-    found = [compare(sparse.csr_matrix(x), *rest, "counts", Options()) for x, *rest in studies]
+    found = [compare(study_of(*study), ComparisonSettings()) for study in studies]
     whole = np.mean([one.p_value <= 0.05 for one in found])
     pairs = np.mean([one.pair_q_values.min() <= 0.05 for one in found])
     return f"{len(found)} runs: whole matrix {whole:.3f}, any feature pair {pairs:.3f}"

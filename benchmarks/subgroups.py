@@ -16,14 +16,14 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from q2_corrclass import SubgroupDiscovery
-from q2_corrclass import _simulations as simulations
 from q2_corrclass._core.arrays import Bools, Floats, Ints, Matrix
+from q2_corrclass._core.statistics.agreement import majority_labels, pattern_numbers
 from q2_corrclass._core.subgroups import classifiers, profiles
 from q2_corrclass._core.subgroups.biclusters import SearchSettings
-from q2_corrclass._core.subgroups.model import ModelSettings
-from q2_corrclass._core.subgroups.profiles import prepare
-from q2_corrclass._core.subgroups.scores import majority_labels, pattern_numbers
-from q2_corrclass._core.values import read_values
+from q2_corrclass._core.subgroups.model import CompositeSettings
+from q2_corrclass._core.subgroups.profiles import make_profiles
+from tests import simulations
+from tests.studies import study_of
 
 from .studies import load_study
 
@@ -42,9 +42,9 @@ def composite(train: Matrix, test: Matrix, model: SubgroupDiscovery) -> Grouping
 
 
 def k_means(train: Matrix, test: Matrix, choices: Iterable[int]) -> Grouping:
-    training = prepare(train, read_values(train), SearchSettings.max_features)
-    profiler = training.profiler
-    seen, new = (profiler.select(profiler.rescale(x)) for x in (train, test))
+    study = study_of(train)
+    profiler = make_profiles(study, SearchSettings.max_features).profiler
+    seen, new = (profiler.select(profiler.rarefy(study.scale.arrange(x))) for x in (train, test))
     fits = [KMeans(k, n_init=5, random_state=0).fit(seen) for k in choices]
     best = max(fits, key=lambda fit: silhouette_score(seen, fit.labels_))
     return best.labels_, best.predict(new), np.zeros(len(test), bool)
@@ -62,7 +62,7 @@ METHODS: dict[str, Method] = {
 
 def _by_majority(method: Method, train: Matrix, labels: Ints, test: Matrix) -> tuple[Ints, Bools]:
     seen, new, unknown = method(train, test, len(np.unique(labels)))
-    return majority_labels(seen, labels, new, ModelSettings.min_subgroup_size), unknown
+    return majority_labels(seen, labels, new, CompositeSettings.min_subgroup_size), unknown
 
 
 def chen(seed: int) -> Rows:

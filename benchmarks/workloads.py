@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from benchmarks.studies import load_study
-from q2_corrclass._simulations import rewired, survey
+from tests.simulations import rewired, survey
 
 SIZES = {"small": (200, 500), "medium": (2000, 5000), "large": (20_000, 50_000)}
 SEED = 2027  # used for no tuning
@@ -32,7 +32,7 @@ ACTIONS = {
 
 def write_study(folder, shape=None, hmp=None):
     """A simulated survey of some shape, or `hmp` = (data folder, column, step in samples)."""
-    from q2_corrclass._registration.simulated import sample_metadata, table_artifact
+    from q2_corrclass._examples.artifacts import sample_metadata, table_artifact
 
     if hmp:
         table, metadata = (frame[:: hmp[2]] for frame in load_study(hmp[0], "hmp-sites"))
@@ -143,7 +143,7 @@ def structure_test(naively):
     """999 permutations of 200 × 1,000: the whole action with its report, or the bare loop."""
     from qiime2.plugins import corrclass
 
-    from q2_corrclass._registration.simulated import sample_metadata, table_artifact
+    from q2_corrclass._examples.artifacts import sample_metadata, table_artifact
     from tests import literal
 
     x, labels = rewired(SEED, 100, 1000)

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import qiime2
 
-from ._registration.simulated import ids, sample_metadata, table_artifact
+from ._examples.artifacts import ids, sample_metadata, table_artifact
 
 SUBJECTS, NEW_SUBJECTS, VISITS, FEATURES = 90, 15, 2, 120
 COMMUNITIES = np.array(["community-A", "community-B", "community-C"])

@@ -30,16 +30,13 @@ requirements:
     - tqdm >=4.60
     - qiime2 >=2024.10
     - q2-types >=2024.10
-    - q2-sample-classifier >=2024.10
 
 test:
-  requires:
-    - q2cli
   imports:
     - q2_corrclass
     - qiime2.plugins.corrclass
   commands:
-    - qiime corrclass --help
+    - python -c "from qiime2.plugins.corrclass import actions; print(actions.clr)"
 
 about:
   summary: Sort microbiome samples into groups, by correlation structure and by biclusters

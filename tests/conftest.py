@@ -13,7 +13,8 @@ import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
 
-from q2_corrclass._registration.simulated import sample_metadata
+from q2_corrclass._core.assessment import Assessment
+from q2_corrclass._examples.artifacts import sample_metadata
 
 settings.register_profile(
     "seeded",
@@ -153,3 +154,21 @@ def workers(tmp_path, monkeypatch):
     )
     config = parsl.Config([executor], strategy="none", run_dir=str(tmp_path / "runinfo"))
     return ParallelConfig(config)
+
+
+@pytest.fixture
+def interrupt(monkeypatch):
+    """Stops a pipeline once the given shares have started, and gives the list of all that start."""
+    run, started = Assessment.run, []
+
+    def at(shares):
+        def stop_once(self, study, part, parts):
+            started.append(part)
+            if started == shares:
+                raise KeyboardInterrupt
+            return run(self, study, part, parts)
+
+        monkeypatch.setattr(Assessment, "run", stop_once)
+        return started
+
+    return at

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from q2_corrclass import CLRTransformer
 from q2_corrclass._core.composition import PRIORS, clr, replace_zeros
-from q2_corrclass._registration.simulated import table_artifact
+from q2_corrclass._examples.artifacts import table_artifact
 from tests import literal
 
 COUNTS = np.array([[10.0, 0, 5, 85], [4, 6, 0, 0]])
@@ -31,20 +31,20 @@ def test_check_values_of_zcompositions(actions):
 def test_each_prior(prior, s):
     zero = s / 4 / (100 + s)
     expected = [0.1 * (1 - zero), zero, 0.05 * (1 - zero), 0.85 * (1 - zero)]
-    np.testing.assert_allclose(replace_zeros(COUNTS, "counts", prior)[0], expected)
+    np.testing.assert_allclose(replace_zeros(COUNTS, prior)[0], expected)
 
 
 @given(tables)
 def test_clr_is_the_papers_dense_or_sparse(x):
     for table in (x, sparse.csr_matrix(x)):
-        found = clr(table, "counts", "bayes-laplace")
+        found = clr(table, "bayes-laplace")
         np.testing.assert_allclose(found, literal.pretreat(x), atol=1e-12)
 
 
 @given(tables, st.floats(1e-3, 1e3))
 def test_zeros_among_proportions_stay_below_what_was_seen(x, scale):
-    replaced = replace_zeros(sparse.csr_matrix(x * scale), "proportions", "perks")
-    np.testing.assert_allclose(replaced, replace_zeros(x, "proportions", "jeffreys"))
+    replaced = replace_zeros(sparse.csr_matrix(x * scale), 0.65)
+    np.testing.assert_allclose(replaced, replace_zeros(x, 0.65))
     for before, after in zip(x, replaced):
         assert after[before == 0].max(initial=0) < after[before > 0].min()
         assert np.ptp(after[before > 0] / before[before > 0]) < 1e-12

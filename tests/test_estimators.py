@@ -10,7 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from q2_corrclass import CLRTransformer, CorrelationClassifier
 from q2_corrclass._estimators import classifier, transformer
-from q2_corrclass._simulations import marked
+from tests.simulations import marked
 
 
 @pytest.mark.filterwarnings("ignore:.*rows are empty")
@@ -40,7 +40,7 @@ def test_estimators_work_without_qiime():
 import sys
 sys.modules.update(dict.fromkeys(["qiime2", "rachis", "q2_types", "biom", "plotly"]))
 from q2_corrclass import CLRTransformer, CorrelationClassifier, SubgroupDiscovery
-from q2_corrclass._simulations import marked
+from q2_corrclass._examples.counts import marked
 x, labels = marked(0)
 assert CLRTransformer().fit_transform(x).shape == x.shape
 assert CorrelationClassifier().fit(x, labels).score(x, labels) > 0.9

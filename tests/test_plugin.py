@@ -11,12 +11,12 @@ from qiime2.core.archive.provenance_lib.usage_drivers import ReplayPythonUsage
 from qiime2.sdk import PluginManager
 from qiime2.sdk.usage import ExecutionUsage
 
-from q2_corrclass._registration import classifier_examples
+from q2_corrclass._examples import classifier as classifier_examples
 
 ACTIONS = PluginManager().plugins["corrclass"].actions
 
 
-@pytest.mark.parametrize("name", ACTIONS)
+@pytest.mark.parametrize("name", [name for name in ACTIONS if not name.startswith("_")])
 def test_usage_examples_run(name):
     assert ACTIONS[name].examples
     for example in ACTIONS[name].examples.values():

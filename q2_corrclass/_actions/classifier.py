@@ -1,77 +1,144 @@
-"""Fitting a classifier, and classifying new samples."""
+"""Fitting and cross-validating a classifier, classifying new samples, and the report."""
+
+from typing import Any
 
 import biom
 import numpy as np
 import pandas as pd
 import qiime2
 
-from .._core.classifier.model import Settings
-from .._core.settings import settings_from
-from .._types.affinities import CLASSIFIED, EMPTY, UNLIKE, Affinities
-from .._types.classifier import StoredClassifier
-from .running import running
-from .tables import match_features, read_table
-from .training import read_training
+from .._core.classifier.evaluation import evaluate
+from .._core.classifier.model import ClassifierSettings, Rule
+from .._core.classifier.records import Classification, FittedClassifier
+from .._core.classifier.validation import plan, validated
+from .._core.composition import Prior
+from .._core.splitters import Folds, Shuffles
+from .._reports import separation
+from .inputs import (
+    read_groups,
+    read_labels,
+    read_study,
+    read_table,
+    require_rows,
+    values_for,
+)
+from .running import running, start
+
+Default = ClassifierSettings
+MIN_PER_CLASS = 3  # subjects, or samples without them: one to hold out, and two to correlate
 
 
 def fit_classifier(
     table: biom.Table,
     metadata: qiime2.MetadataColumn,
     subjects: qiime2.MetadataColumn = None,
-    rule: str = Settings.rule,
-    min_prevalence: float = Settings.min_prevalence,
+    rule: Rule = Default.rule,
+    min_prevalence: float = Default.min_prevalence,
     values: str = "auto",
-    prior: str = Settings.prior,
-    alpha: float = Settings.alpha,
-    max_dimension: int | None = Settings.max_dimension,
-    dimension_step: int = Settings.dimension_step,
+    prior: Prior = Default.prior,
+    alpha: float = Default.alpha,
+    max_dimension: int | None = Default.max_dimension,
+    dimension_step: int = Default.dimension_step,
     missing_samples: str = "error",
-    random_state: int = Settings.random_state,
+    random_state: int = Default.random_state,
     n_jobs: int = 1,
-) -> StoredClassifier:
-    settings = settings_from(Settings, locals())
-    training = read_training(table, metadata, subjects, None, values, missing_samples, settings)
+) -> FittedClassifier:
+    settings = ClassifierSettings(
+        rule, alpha, max_dimension, dimension_step, min_prevalence, prior, random_state
+    )
+    study = read_study(read_table(table), values, missing_samples, metadata, subjects)
+    study.require_classes(MIN_PER_CLASS)
     with running(n_jobs):
-        return training.store(training.study.fit())
+        return FittedClassifier.fit(study, settings)
 
 
 def predict_classification(
-    table: biom.Table, classifier: StoredClassifier, n_jobs: int = 1
-) -> tuple[pd.Series, pd.DataFrame, Affinities]:
-    new, reading = read_table(table), classifier.model.reading
-    x, foreign = match_features(new, classifier.features, reading, classifier.seen)
-    usable = ~reading.empty(x[:, classifier.seen])
-    if not usable.any():
-        raise ValueError(
-            "Every sample in the table is empty, so none can be classified. "
-            "Check the filters that made it."
-        )
+    table: biom.Table, classifier: FittedClassifier, n_jobs: int = 1
+) -> tuple[pd.Series, pd.DataFrame, Classification]:
     with running(n_jobs):
-        verdicts = classifier.model.predict(x[usable])
-    affinities, probabilities = np.full((2, len(usable), len(classifier.classes)), np.nan)
-    affinities[usable], probabilities[usable] = verdicts.affinities, verdicts.probabilities
-    status = np.full(len(usable), EMPTY)
-    status[usable] = np.where(verdicts.unlike, UNLIKE, CLASSIFIED)
-    status[foreign] = UNLIKE
-    record = Affinities(
-        classifier.classes,
-        tuple(new.samples),
-        status,
-        ~new.samples.isin(classifier.samples),
-        affinities,
-        probabilities,
-        classifier.training,
-        None,
+        record = classifier.classify(read_table(table))
+    return *_upstream_views(record), record
+
+
+def classify_samples(
+    ctx: Any,
+    table: Any,
+    metadata: Any,
+    taxonomy: Any = None,
+    subjects: Any = None,
+    batch: Any = None,
+    cv: int = Folds.cv,
+    permutations: int = Shuffles.permutations,
+    rule: Rule = Default.rule,
+    min_prevalence: float = Default.min_prevalence,
+    values: str = "auto",
+    prior: Prior = Default.prior,
+    alpha: float = Default.alpha,
+    max_dimension: int | None = Default.max_dimension,
+    dimension_step: int = Default.dimension_step,
+    missing_samples: str = "error",
+    random_state: int = Default.random_state,
+    n_jobs: int = 1,
+    shares: int | None = None,
+) -> tuple:
+    settings = ClassifierSettings(
+        rule, alpha, max_dimension, dimension_step, min_prevalence, prior, random_state
     )
-    return *upstream_views(record), record
+    read, values, folds = (
+        read_table(table.view(biom.Table)),
+        values_for(table, values),
+        Folds(cv, random_state),
+    )
+    inputs = {"metadata": metadata, "subjects": subjects, "batch": batch}
+    inputs |= {"values": values, "missing_samples": missing_samples}
+    study = read_study(read, **inputs)
+    study.require_classes(MIN_PER_CLASS)
+    settings.choose_features(study)  # refuses now what the final fit would refuse later
+    assessment = plan(settings, folds, permutations)
+    results = start(ctx, assessment, study, shares, table=table, n_jobs=n_jobs, **inputs)
+    with running(n_jobs):
+        fitted, listed = FittedClassifier.fit(study, settings), ~read.samples.isin(study.unlisted)
+        record = validated(read.rows(listed), study, fitted, folds, results())
+    predictions, probabilities = _upstream_views(record)
+    affinities = ctx.make_artifact("SampleData[ClassAffinities]", record)
+    return (
+        ctx.make_artifact("CorrelationClassifier", fitted),
+        ctx.make_artifact("SampleData[ClassifierPredictions]", predictions),
+        ctx.make_artifact("SampleData[Probabilities]", probabilities),
+        affinities,
+        ctx.make_artifact("FeatureData[Importance]", _importances(record)),
+        *ctx.get_action("corrclass", "separation_plot")(affinities, taxonomy=taxonomy),
+    )
 
 
-def upstream_views(record: Affinities) -> tuple[pd.Series, pd.DataFrame]:
+def separation_plot(
+    output_dir: str,
+    affinities: Classification,
+    importances: pd.DataFrame = None,
+    taxonomy: pd.DataFrame = None,
+    metadata: qiime2.MetadataColumn = None,
+    subjects: qiime2.MetadataColumn = None,
+    missing_samples: str = "error",
+) -> None:
+    samples = affinities.ids
+    require_rows(samples, [metadata], missing_samples)
+    known = metadata and read_labels(metadata, samples)
+    scored = evaluate(affinities, known, subjects and read_groups(subjects, samples))
+    separation.draw(output_dir, affinities, scored, importances, taxonomy)
+
+
+def _upstream_views(record: Classification) -> tuple[pd.Series, pd.DataFrame]:
     """Predictions and probabilities for q2-sample-classifier, which fails on missing ones."""
-    classified = record.classified
-    index = pd.Index(record.samples, name="SampleID", dtype=object)[classified]
-    names = np.array(record.classes, object)
+    classified, names = record.classified, np.array(record.classes, object)
+    index = record.ids.rename("SampleID")[classified]
     return (
         pd.Series(names[record.predicted[classified]], index, name="prediction"),
         pd.DataFrame(record.probabilities[classified], index, names),
     )
+
+
+def _importances(record: Classification) -> pd.DataFrame:
+    assert record.validation
+    index = pd.Index(record.validation.design.features, name="feature", dtype=object)
+    frame = pd.DataFrame({"importance": record.validation.importances.sum(axis=1)}, index)
+    return frame.sort_values("importance", ascending=False, kind="stable")

@@ -1,18 +1,23 @@
-"""How an action's work runs."""
+"""How work runs: on threads, and for a pipeline's assessment also in parts on Parsl's workers."""
 
 import copyreg
-import hashlib
-from collections.abc import Iterator
+import json
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from qiime2.sdk.proxy import Proxy
+import biom
+import qiime2
 
+from .._core.assessment import Assessment, Part, Result
 from .._core.progress import showing_progress
 from .._core.resources import threads
+from .._core.study import Study
+from .._storage.model_file import decode, encode
+from .inputs import read_study, read_table
 
-PARALLEL_SHARES = 6  # the five usual folds and the final fit
+PARALLEL_PARTS = 6
 
 
 @contextmanager
@@ -22,48 +27,47 @@ def running(n_jobs: int) -> Iterator[None]:
         yield
 
 
-def prepare_shares(ctx: Any, shares: int | None) -> int:
-    """As many shares as were asked for; by default one, or several if Parsl runs the pipeline."""
-    parallel = type(ctx).__name__ == "ParallelContext"
-    if getattr(ctx, "parallel", False):  # QIIME 2 2024 has a flag in place of that class
-        from qiime2.core.path import ProvenancePath
+def start(
+    ctx: Any, assessment: Assessment, study: Study, parts: int | None, **inputs: Any
+) -> Callable[[], dict[str, list[Result]]]:
+    """Start an assessment, and give a function that waits for its results.
 
-        # It sends each worker the pipeline's provenance folder as an object that deletes the folder
-        # when it is collected, which fails the run at random. Workers get a plain path instead.
-        copyreg.pickle(ProvenancePath, lambda folder: (Path, (str(folder),)))
-        parallel = True
-    return shares or (PARALLEL_SHARES if parallel else 1)
-
-
-def finished(shares: list[Any]) -> list[Any]:
-    """Wait for all shares. A resumed run mixes earlier results with Parsl's proxies for new ones,
-    and QIIME 2 2024 refuses to pass on such a list."""
-    return [share.result() if isinstance(share, Proxy) else share for share in shares]
+    In several parts, each is an action that reads the study afresh from `inputs`, so that it can
+    go to a worker and be picked up after an interruption. One part needs none of that.
+    """
+    parallel = _prepare_parsl(ctx)
+    parts = min(parts or (PARALLEL_PARTS if parallel else 1), len(assessment.trials(study)))
+    if parts <= 1:
+        return lambda: assessment.collate([assessment.run(study)])
+    action, job = ctx.get_action("corrclass", "_assess"), json.dumps(encode(assessment, {}))
+    started = [action(job=job, part=part, parts=parts, **inputs) for part in range(parts)]
+    return lambda: assessment.collate(result.view(Part) for (result,) in started)
 
 
-def check_share(share: int, shares: int) -> None:
-    if share >= shares:
-        raise ValueError(f"There is no share {share} of {shares}: shares count from 0.")
+def _assess(
+    table: biom.Table,
+    job: str,
+    metadata: qiime2.MetadataColumn = None,
+    subjects: qiime2.MetadataColumn = None,
+    batch: qiime2.MetadataColumn = None,
+    values: str = "auto",
+    missing_samples: str = "error",
+    part: int = 0,
+    parts: int = 1,
+    n_jobs: int = 1,
+) -> Part:
+    study = read_study(read_table(table), values, missing_samples, metadata, subjects, batch)
+    with running(n_jobs):
+        return decode(Assessment, json.loads(job)).run(study, part, parts)
 
 
-def check_complete(shares: list[tuple[int, int, str]]) -> None:
-    """Given each share's number, the total and a digest of its inputs, require one whole set."""
-    numbers, totals, digests = zip(*shares)
-    if len(set(totals)) > 1 or len(set(digests)) > 1:
-        raise ValueError(
-            "These shares come from different runs. Give every share the same table, metadata "
-            "and settings."
-        )
-    if len(numbers) != totals[0] or sorted(numbers) != list(range(len(numbers))):
-        raise ValueError(
-            f"The work was split into {totals[0]} shares, but these are {sorted(numbers)}. "
-            "Give each share exactly once."
-        )
+def _prepare_parsl(ctx: Any) -> bool:
+    """Whether Parsl runs the pipeline."""
+    if not getattr(ctx, "parallel", False):  # QIIME 2 2024 has this flag in place of the class
+        return type(ctx).__name__ == "ParallelContext"
+    from qiime2.core.path import ProvenancePath
 
-
-def digest(*parts: Any) -> str:
-    """Tells apart runs on different arrays or settings."""
-    total = hashlib.sha1(usedforsecurity=False)
-    for part in parts:
-        total.update(part.tobytes() if hasattr(part, "tobytes") else repr(part).encode())
-    return total.hexdigest()
+    # It sends each worker the pipeline's provenance folder as an object that deletes the folder
+    # when it is collected, which fails the run at random. Workers get a plain path instead.
+    copyreg.pickle(ProvenancePath, lambda folder: (Path, (str(folder),)))
+    return True

@@ -29,7 +29,7 @@ def as_csr(x: Matrix) -> Matrix:
     return sparse.csr_matrix((x.take(cells), cells % x.shape[1], starts), x.shape)
 
 
-def stored(x: Matrix) -> Floats:
+def cells_of(x: Matrix) -> Floats:
     """The cells held in memory, flat: every cell that is not zero, and perhaps some that are."""
     return x.data if sparse.issparse(x) else x.ravel(order="K")
 
@@ -41,6 +41,38 @@ def cell_rows(x: Matrix) -> Ints:
 
 def row_sums(x: Matrix) -> Floats:
     return x @ np.ones(x.shape[1])
+
+
+def row_range(x: Matrix) -> tuple[Floats, Floats]:
+    """Each row's least and greatest value."""
+    if not sparse.issparse(x):
+        return x.min(axis=1), x.max(axis=1)
+    zero = np.diff(x.indptr) < x.shape[1]
+    low, high = _reduce(np.minimum, x, x.data, 0), _reduce(np.maximum, x, x.data, 0)
+    return np.where(zero, low.clip(max=0), low), np.where(zero, high.clip(min=0), high)
+
+
+def smallest(x: Matrix) -> Floats:
+    """Each row's least value above zero, or infinity."""
+    if sparse.issparse(x):
+        return _reduce(np.minimum, x, x.data, np.inf)
+    return x.min(axis=1, where=x > 0, initial=np.inf)
+
+
+def fractional(x: Matrix) -> Bools:
+    """The rows that hold a fraction."""
+    if sparse.issparse(x):
+        return _reduce(np.logical_or, x, x.data != np.rint(x.data), False)
+    found = np.empty(len(x), bool)
+    for rows in row_blocks(len(x), x.shape[1], CACHED_CELLS):
+        found[rows] = (x[rows] != np.rint(x[rows])).any(axis=1)
+    return found
+
+
+def _reduce(operation: np.ufunc, x: Matrix, cells: np.ndarray, if_empty: float) -> np.ndarray:
+    out, filled = np.full(x.shape[0], if_empty, cells.dtype), np.diff(x.indptr) > 0
+    out[filled] = operation.reduceat(cells, x.indptr[:-1][filled])
+    return out
 
 
 def row_dots(x: Matrix, y: Matrix) -> Floats:

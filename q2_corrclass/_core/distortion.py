@@ -6,18 +6,20 @@ from typing import Annotated
 import numpy as np
 
 from .arrays import Floats, Ints, row_blocks
+from .schema import stored
 
 RANK_TOLERANCE = 1e-10  # eigenvalues this far below the largest are rounding error
-CONSTANT = 1e-9  # a feature whose spread is this far below its size counts as constant
+CONSTANT = 1e-9  # a feature whose deviation is this far below its size counts as constant
 LEAST_PHI = 1e-30  # keeps 1/φ finite for a sample that distorts nothing
 TALL = 1.2  # with fewer features than this per component, the small eigenproblem saves nothing
 NO_ANGLE = 1e-11  # a turn this small is rounding error, which must not decide a class
 SMALL_ANGLE = 1e-3  # below this, an arc cosine has lost too many digits
 
 
+@stored("correlations")
 @dataclass(frozen=True)
-class Reference:
-    """A group's means b, spreads σ, and the eigenvalues and axes of its correlation matrix S."""
+class Correlations:
+    """A group's means b, deviations σ, and the eigenvalues and axes of its correlation matrix S."""
 
     mean: Annotated[Floats, "compared"]
     scale: Annotated[Floats, "compared"]
@@ -26,21 +28,21 @@ class Reference:
 
     def __post_init__(self) -> None:
         if (self.scale <= 0).any() or (self.values <= 0).any():
-            raise ValueError("a class's spreads and eigenvalues are not all positive")
+            raise ValueError("a class's deviations and eigenvalues are not all positive")
         if len(self.values) > len(self.mean):
             raise ValueError("a class has more axes than features")
 
 
-def reference(group: Floats) -> Reference:
+def correlations(group: Floats) -> Correlations:
     """Eq. 8, 9 and 11, without forming S when the group has fewer samples than features.
 
-    A constant feature correlates with nothing, itself included, and has the spread 1.
+    A constant feature correlates with nothing, itself included, and has the deviation 1.
     """
-    mean, spread = group.mean(axis=0), group.std(axis=0, ddof=1)
-    varies = spread > CONSTANT * np.abs(mean)
-    scale = np.where(varies, spread, 1.0)
+    mean, deviation = group.mean(axis=0), group.std(axis=0, ddof=1)
+    varies = deviation > CONSTANT * np.abs(mean)
+    scale = np.where(varies, deviation, 1.0)
     rows = (group - mean) * varies / (scale * np.sqrt(len(group) - 1))
-    return Reference(mean, scale, *spectrum(rows))
+    return Correlations(mean, scale, *spectrum(rows))
 
 
 def spectrum(rows: Floats) -> tuple[Floats, Floats]:
@@ -61,7 +63,7 @@ def phi_terms(values: Floats, moved: Floats, angles: Floats) -> Floats:
     return np.maximum(values, moved) * (values - moved) * angles
 
 
-def phi_between(one: Reference, other: Reference, alpha: float) -> float:
+def phi_between(one: Correlations, other: Correlations, alpha: float) -> float:
     """|φ| between two groups' correlation matrices (Eq. 14), over components that both have."""
     if not (len(one.values) and len(other.values)):
         return 0.0
@@ -71,10 +73,10 @@ def phi_between(one: Reference, other: Reference, alpha: float) -> float:
     return float(abs(phi_terms(one.values[used], other.values[used], angles).sum()))
 
 
-def distortion(group: Reference, x: Floats, dimension: int, alpha: float | None) -> Floats:
+def distortion(group: Correlations, x: Floats, dimension: int, alpha: float | None) -> Floats:
     """|φ| for each row of `x` added to a group of `dimension` artificial samples.
 
-    With `alpha`, this is the paper's φ. With None, every component of the reference counts, and
+    With `alpha`, this is the paper's φ. With None, every component of the group counts, and
     the terms are unsigned so that they cannot cancel.
     """
     rank, features = group.axes.shape
@@ -108,7 +110,7 @@ def axis_angles(axes: Floats, others: Floats) -> Floats:
 class _Tall:
     """S has nearly full rank, so S̃ is decomposed as it is."""
 
-    def __init__(self, group: Reference) -> None:
+    def __init__(self, group: Correlations) -> None:
         self.axes = group.axes
         self.correlation = group.axes.T * group.values @ group.axes
         self.cells = 8 * self.correlation.size
@@ -126,7 +128,7 @@ class _Tall:
 class _Wide:
     """With S = FᵀF, S̃ = BᵀB for B = [F; u] W, and B Bᵀ has the same eigenvalues but is small."""
 
-    def __init__(self, group: Reference) -> None:
+    def __init__(self, group: Correlations) -> None:
         self.axes, self.roots = group.axes, np.sqrt(group.values)
         rank, features = group.axes.shape
         self.cells = features + rank * rank

@@ -17,7 +17,7 @@ def class_counts(labels: Ints, subjects: Ints) -> Ints:
     return counts
 
 
-def assign_folds(labels: Ints, subjects: Ints | None, folds: int, seed: int) -> Ints:
+def assign_folds(labels: Ints, subjects: Ints | None, folds: int, seed: int | list[int]) -> Ints:
     """Each sample's fold, stratified by class. Without classes, pass zeros as labels.
 
     There are fewer folds than asked for when a class has fewer subjects than that. Subjects are
@@ -29,7 +29,7 @@ def assign_folds(labels: Ints, subjects: Ints | None, folds: int, seed: int) -> 
     present = counts > 0
     subjects_per_class = present.sum(axis=0)
     folds = max(2, min(folds, subjects_per_class[subjects_per_class > 0].min()))
-    shares = counts / np.maximum(counts.sum(axis=0), 1)
+    fractions = counts / np.maximum(counts.sum(axis=0), 1)
     rarest = np.where(present, subjects_per_class, np.inf).argmin(axis=1)
     rng = np.random.default_rng(seed)
     # The jitter lets subjects of like size trade places, so that repeats differ.
@@ -40,15 +40,15 @@ def assign_folds(labels: Ints, subjects: Ints | None, folds: int, seed: int) -> 
     single = counts.sum(axis=1)[order] == 1
     for subject in order[~single]:
         taken = seats[:, rarest[subject]]
-        fold = np.lexsort((load.sum(axis=1), load @ shares[subject], taken))[0]
+        fold = np.lexsort((load.sum(axis=1), load @ fractions[subject], taken))[0]
         fold_of[subject] = fold
         seats[fold] += present[subject]
-        load[fold] += shares[subject]
+        load[fold] += fractions[subject]
     for label in np.flatnonzero(subjects_per_class):  # single samples just go round the folds
         dealt = order[single & (rarest[order] == label)]
         turns = np.lexsort((load.sum(axis=1), load[:, label], seats[:, label]))
         fold_of[dealt] = np.resize(turns, len(dealt))
-        np.add.at(load, fold_of[dealt], shares[dealt])
+        np.add.at(load, fold_of[dealt], fractions[dealt])
     return fold_of[subjects]
 
 

@@ -10,19 +10,33 @@ from scipy import sparse
 from .arrays import Ints, Matrix, as_csr
 
 ROUNDS = 3  # a 0/1 table needs more than one: at first, rows with equal totals look alike
+DROPPED_BITS = 46  # leaves two digits; a factor of π keeps round numbers off the boundaries
 
 
-def content_order(x: Matrix) -> tuple[Ints, Ints]:
-    """Rows and columns, each sorted by a hash of their cells and of the lines that cross them."""
+def content_order(x: Matrix, exact: bool = True) -> tuple[Ints, Ints]:
+    """Rows and columns, each sorted by a hash of their cells and of the lines that cross them.
+
+    Unless it is `exact`, rounding error cannot change the order: that goes by which cells are
+    filled, and then by the values' leading digits.
+    """
     cells = as_csr(x)
-    codes = _mix(cells.data.view(np.uint64)) * (cells.data != 0)
+    if exact:
+        keys = [_hashes(cells, cells.data.view(np.uint64))]
+    else:
+        leading = (cells.data * np.pi).view(np.uint64) >> np.uint64(DROPPED_BITS)
+        keys = [_hashes(cells, leading), _hashes(cells, np.ones(cells.nnz, np.uint64))]
+    rows, columns = zip(*keys)
+    return np.lexsort(rows), np.lexsort(columns)
+
+
+def _hashes(x: Matrix, bits: NDArray[np.uint64]) -> tuple[NDArray[np.uint64], ...]:
     # Sums of unsigned integers wrap around exactly, so the order of their terms cannot matter.
-    table = sparse.csr_matrix((codes, cells.indices, cells.indptr), cells.shape)
+    table = sparse.csr_matrix((_mix(bits), x.indices, x.indptr), x.shape)
     columns = np.ones(x.shape[1], np.uint64)
     for _ in range(ROUNDS):
         rows = _mix(table @ columns)
         columns = _mix(table.T @ rows)
-    return np.argsort(rows, kind="stable"), np.argsort(columns, kind="stable")
+    return rows, columns
 
 
 def _mix(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:

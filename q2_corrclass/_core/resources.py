@@ -39,7 +39,7 @@ def threads(n_jobs: int | None) -> Iterator[None]:
         _threads.reset(token)
 
 
-def spread(work: Callable[[Item], Result], items: Sequence[Item], label: str) -> list[Result]:
+def map_threads(work: Callable[[Item], Result], items: Sequence[Item], label: str) -> list[Result]:
     """`work` on each item, side by side on the threads that `threads` allows, one thread each."""
     count = min(_threads.get(), len(items))
     if count <= 1:

@@ -4,20 +4,23 @@ import warnings
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import sklearn.utils.validation
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from .._core.arrays import Bools, Ints, Matrix
+from .._core.arrays import Bools
+from .._core.settings import hints
+from .._core.table import Groups, Table
 
 
 class TableEstimator(BaseEstimator):
     """An estimator of dense or sparse samples × features tables."""
 
-    def _table(self, X: ArrayLike, *, fitting: bool, **checks: Any) -> Matrix:
+    def _table(self, X: ArrayLike, *, fitting: bool) -> Table:
         """`X` as float64, dense or CSR. Fitting records its features; later calls check them."""
-        checks |= {"accept_sparse": "csr", "dtype": np.float64, "reset": fitting}
+        checks = {"accept_sparse": "csr", "dtype": np.float64, "reset": fitting}
         if not fitting:
             sklearn.utils.validation.check_is_fitted(self)
         if hasattr(sklearn.utils.validation, "validate_data"):
@@ -30,7 +33,20 @@ class TableEstimator(BaseEstimator):
                 x = x.copy()
                 x.sum_duplicates()
                 x.eliminate_zeros()
-        return x
+        return Table(x, pd.RangeIndex(x.shape[0]), self._features())
+
+    def _features(self) -> pd.Index:
+        numbers = [f"x{number}" for number in range(self.n_features_in_)]
+        names = pd.Index(getattr(self, "feature_names_in_", numbers), dtype=object)
+        return names if names.is_unique else pd.Index(numbers, dtype=object)
+
+    def _settings(self, *kinds: Any) -> list[Any]:
+        """Each kind of settings, filled from the parameters of the same names."""
+        parameters = self.get_params()
+        if not isinstance(self.random_state, int | np.integer):
+            generator = sklearn.utils.validation.check_random_state(self.random_state)
+            parameters["random_state"] = generator.randint(2**31)
+        return [kind(**{name: parameters[name] for name in hints(kind)}) for kind in kinds]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -38,13 +54,13 @@ class TableEstimator(BaseEstimator):
         return tags
 
 
-def group_codes(groups: ArrayLike | None, x: Matrix) -> Ints | None:
-    """The subject of each row of `x`, as a number."""
-    if groups is None:
+def as_groups(cells: ArrayLike | None, table: Table, name: str) -> Groups | None:
+    if cells is None:
         return None
-    groups = sklearn.utils.validation.column_or_1d(groups)
-    sklearn.utils.validation.check_consistent_length(x, groups)
-    return np.unique(groups, return_inverse=True)[1]
+    cells = sklearn.utils.validation.column_or_1d(cells)
+    sklearn.utils.validation.check_consistent_length(table.x, cells)
+    names, codes = np.unique(cells, return_inverse=True)
+    return Groups(codes, tuple(map(str, names)), name)
 
 
 def warn_of_empty(empty: Bools, consequence: str) -> None:

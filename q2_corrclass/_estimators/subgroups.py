@@ -1,37 +1,19 @@
 """Subgroup discovery as a scikit-learn estimator."""
 
-from numbers import Integral
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClusterMixin
-from sklearn.utils import check_scalar
 
 from .._core.arrays import Bools, Ints
+from .._core.model import MINOR, USUAL, Prediction
 from .._core.resources import threads
-from .._core.settings import settings_from
-from .._core.subgroups.biclusters import SearchSettings, find_biclusters
-from .._core.subgroups.model import (
-    MAJOR,
-    MINOR,
-    STATUSES,
-    Assignment,
-    ModelSettings,
-    find_rows,
-    fit_model,
-)
-from .._core.values import read_values
-from .base import TableEstimator, group_codes
-
-_LEAST = {
-    "min_bicluster_size": 2,
-    "max_features": 0,
-    "n_biclusters": 2,
-    "min_subgroup_size": 1,
-    "random_state": 0,
-}
-_CHOICES = {"method": ("svd", "spectral"), "classifier": ("svm", "rf", "dlda")}
+from .._core.study import make_study
+from .._core.subgroups.biclusters import SearchSettings
+from .._core.subgroups.model import CompositeSettings, find_rows, fit_composite
+from .._core.subgroups.records import STATUSES
+from .base import TableEstimator, as_groups
 
 
 class SubgroupDiscovery(ClusterMixin, TableEstimator):
@@ -59,7 +41,7 @@ class SubgroupDiscovery(ClusterMixin, TableEstimator):
         Whether a member must also score like the bicluster's members. False is the paper's model.
     values : {"auto", "counts", "proportions", "presence", "continuous"}
         What the table holds.
-    random_state : int
+    random_state : int, RandomState or None
         Seeds spectral co-clustering and the forest.
     n_jobs : int or None
         Threads for linear algebra: -1 is every core, and None changes nothing.
@@ -92,11 +74,11 @@ class SubgroupDiscovery(ClusterMixin, TableEstimator):
         min_bicluster_size: int = SearchSettings.min_bicluster_size,
         max_features: int = SearchSettings.max_features,
         n_biclusters: int = SearchSettings.n_biclusters,
-        classifier: Literal["svm", "rf", "dlda"] = ModelSettings.classifier,
-        min_subgroup_size: int = ModelSettings.min_subgroup_size,
-        gate: bool = ModelSettings.gate,
+        classifier: Literal["svm", "rf", "dlda"] = CompositeSettings.classifier,
+        min_subgroup_size: int = CompositeSettings.min_subgroup_size,
+        gate: bool = CompositeSettings.gate,
         values: str = "auto",
-        random_state: int = 0,
+        random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.method = method
@@ -114,44 +96,36 @@ class SubgroupDiscovery(ClusterMixin, TableEstimator):
         self, X: ArrayLike, y: Any = None, groups: ArrayLike | None = None
     ) -> "SubgroupDiscovery":
         """Learn from samples × features. `groups` names each sample's subject; `y` is ignored."""
-        self._check_parameters()
-        x = self._table(X, fitting=True)
-        reading = read_values(x, self.values)
-        search = settings_from(SearchSettings, self.get_params())
-        settings = settings_from(ModelSettings, self.get_params())
+        search, composite = self._settings(SearchSettings, CompositeSettings)
+        table = self._table(X, fitting=True)
+        study = make_study(table, self.values, subjects=as_groups(groups, table, "groups"))
         with threads(self.n_jobs):
-            biclusters = find_biclusters(x, reading, search)
-            self.model_ = fit_model(x, reading, biclusters, settings, group_codes(groups, x))
-            self.labels_ = self._labels(self.model_.assign(x))
-        self.rows_, self.columns_ = biclusters.samples.T, biclusters.features.T
+            biclusters = search.find(study)
+            self.model_ = fit_composite(study, biclusters, composite)
+            self.labels_ = self._labels(self.model_.predict_matched(study.scale.arrange(table.x)))
+        self.rows_ = np.zeros((biclusters.samples.shape[1], len(table.samples)), bool)
+        self.rows_[:, study.table.samples] = biclusters.samples.T
+        self.columns_, self.values_ = biclusters.features.T, study.scale.kind
         self.patterns_ = self.model_.patterns
         return self
 
     def predict(self, X: ArrayLike) -> Ints:
         """Each sample's row of `patterns_`, or -1 if it is empty or unlike any known subgroup."""
-        return self._labels(self._assign(X))
+        return self._labels(self._predict(X))
 
     def predict_patterns(self, X: ArrayLike) -> Bools:
         """Samples × biclusters: each classifier's answer, for unknown samples too."""
-        return self._assign(X).patterns
+        return self._predict(X).scores == 1
 
     def predict_status(self, X: ArrayLike) -> NDArray[np.str_]:
         """Each sample's status: "major", "minor", "unknown" or "empty"."""
-        return np.array(STATUSES)[self._assign(X).status]
+        return STATUSES.astype(str)[self._predict(X).status]
 
-    def _assign(self, X: ArrayLike) -> Assignment:
-        x = self._table(X, fitting=False)
-        self.model_.profiler.reading.check(x)
+    def _predict(self, X: ArrayLike) -> Prediction:
+        table = self._table(X, fitting=False)
         with threads(self.n_jobs):
-            return self.model_.assign(x)
+            return self.model_.predict(table)
 
-    def _check_parameters(self) -> None:
-        for name, least in _LEAST.items():
-            check_scalar(getattr(self, name), name, Integral, min_val=least)
-        for name, choices in _CHOICES.items():
-            if getattr(self, name) not in choices:
-                raise ValueError(f"{name} must be one of {choices}, not {getattr(self, name)!r}.")
-
-    def _labels(self, assignment: Assignment) -> Ints:
-        known = np.isin(assignment.status, (MAJOR, MINOR))
-        return np.where(known, find_rows(self.model_.patterns, assignment.patterns), -1)
+    def _labels(self, found: Prediction) -> Ints:
+        known = np.isin(found.status, (USUAL, MINOR))
+        return np.where(known, find_rows(self.model_.patterns, found.scores == 1), -1)

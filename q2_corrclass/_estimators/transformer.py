@@ -7,9 +7,12 @@ from numpy.typing import ArrayLike
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_non_negative
 
-from .._core.arrays import Floats, Matrix, as_csr
-from .._core.composition import PRIORS, Prior, clr, read_composition
-from .._core.values import Reading
+from .._core.arrays import Floats, as_csr, row_sums
+from .._core.composition import PRIORS, Prior, clr
+from .._core.preparation.abundances import Counts
+from .._core.preparation.choice import read_composition
+from .._core.preparation.scale import refuse_extremes
+from .._core.table import Table
 from .base import TableEstimator, warn_of_empty
 
 MOSTLY_ZEROS = 0.2  # with fewer cells filled than this, it is quicker to work on those alone
@@ -43,31 +46,34 @@ class CLRTransformer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
-        x = self._composition(X, fitting=False)
-        self._reading.check(x)
-        return self._transform(x)
+        table = self._composition(X, fitting=False)
+        refuse_extremes(table)
+        if self.values_ == "counts":
+            Counts(1, False, whole=self.values == "auto").check_new(table)
+        return self._transform(table)
 
     def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None) -> Floats:
         return self._transform(self._fit(X))
 
-    def _fit(self, X: ArrayLike) -> Matrix:
+    def _fit(self, X: ArrayLike) -> Table:
         if self.prior not in PRIORS:
             raise ValueError(f"prior must be one of {PRIORS}, not {self.prior!r}.")
-        x = self._composition(X, fitting=True)
-        self._reading: Reading = read_composition(x, self.values)
-        self.values_ = self._reading.kind
-        return x
+        table = self._composition(X, fitting=True)
+        self._zeros = read_composition(table, self.values, self.prior)
+        self.values_ = "counts" if self._zeros in PRIORS else "proportions"
+        return table
 
-    def _composition(self, X: ArrayLike, *, fitting: bool) -> Matrix:
-        x = self._table(X, fitting=fitting)
+    def _composition(self, X: ArrayLike, *, fitting: bool) -> Table:
+        table = self._table(X, fitting=fitting)
+        x = table.x
         if isinstance(x, np.ndarray) and (x[:: len(x) // 16 + 1] != 0).mean() < MOSTLY_ZEROS:
             x = as_csr(x)
         check_non_negative(x, type(self).__name__)
-        return x
+        return Table(x, table.samples, table.features)
 
-    def _transform(self, x: Matrix) -> Floats:
-        warn_of_empty(self._reading.empty(x), "their log-ratios are given as zeros")
-        return clr(x, self.values_, self.prior)
+    def _transform(self, table: Table) -> Floats:
+        warn_of_empty(row_sums(table.x) == 0, "their log-ratios are given as zeros")
+        return clr(table.x, self._zeros)
 
     def _more_tags(self) -> dict[str, Any]:
         return {"requires_positive_X": True}

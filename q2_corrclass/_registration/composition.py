@@ -6,11 +6,11 @@ from q2_types.feature_table import Composition, FeatureTable, Frequency, Relativ
 from qiime2.plugin import Choices, Str
 
 from .._actions.composition import clr, replace_zeros
-from .._core.composition import COMPOSITIONS, PRIORS
-from .._types.tables import Unconstrained
-from .classifier_examples import counts
+from .._core.composition import PRIORS
+from .._examples.artifacts import run_example
+from .._examples.classifier import counts
+from .._types.upstream import Unconstrained
 from .plugin import Described, plugin, register
-from .simulated import run_example
 
 PRIOR: Described = {
     "prior": (
@@ -22,9 +22,9 @@ PRIOR: Described = {
 }
 PARAMETERS = PRIOR | {
     "values": (
-        Str % Choices(*COMPOSITIONS),
-        "What the table's numbers are. 'auto' reads rows with one total, or values within 0 to 1, "
-        "as proportions unless they are whole numbers, and other tables as counts.",
+        Str % Choices("auto", "counts", "proportions"),
+        "What the table's numbers are. 'auto' reads whole numbers as counts, and fractions as "
+        "proportions in any unit. So it does copies per million, even when they are rounded.",
     )
 }
 TABLE: Described = {
@@ -48,12 +48,12 @@ register(
     replace_zeros,
     name="Replace zeros (Bayesian-multiplicative)",
     description=(
-        "Replace each zero by a small share that depends on the sample's depth, and shrink the "
-        "other shares to make room, so that their ratios stay as they were."
+        "Replace each zero by a small proportion that depends on the sample's depth, and shrink "
+        "the others to make room, so that their ratios stay as they were."
     ),
     inputs=TABLE,
     parameters=PARAMETERS,
-    outputs={"composition": (FeatureTable[Composition], "Positive shares that sum to 1.")},
+    outputs={"composition": (FeatureTable[Composition], "Positive proportions that sum to 1.")},
     cite=("martinfernandez2015",),
     examples=_example("replace_zeros", "composition", "Composition"),
 )

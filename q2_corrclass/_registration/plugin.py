@@ -1,11 +1,14 @@
 """The plugin object, and the parameters that several families of actions share."""
 
+import math
 from typing import Any, get_args, get_origin
 
 from qiime2.plugin import (
+    Bool,
     Categorical,
     Choices,
     Citations,
+    Float,
     Int,
     MetadataColumn,
     Numeric,
@@ -16,13 +19,22 @@ from qiime2.plugin import (
 )
 
 from .. import __version__
-from .._core.values import VALUES
-from .._types.stored import CorrclassArraysFormat, CorrclassManifestFormat
-from .._types.tables import register_unconstrained
+from .._actions.running import _assess
+from .._core.preparation.kinds import KINDS
+from .._core.settings import hints, number_limits
+from .._core.splitters import Folds
+from .._types.biclusters import register_biclusters
+from .._types.records import AssessmentPart, register_records
+from .._types.upstream import CAN_PREDICT, AnyTable, register_unconstrained
 
 Described = dict[str, tuple[Any, str]]  # a name's type and its help
 
 citations = Citations.load("citations.bib", package="q2_corrclass")
+
+MISSING = (
+    "The actions that predict classes, such as classify-samples and predict-classification, are "
+    "not offered here: they need the plugin q2-sample-classifier, which is not installed."
+)
 
 plugin = Plugin(
     name="corrclass",
@@ -33,20 +45,37 @@ plugin = Plugin(
     description=(
         "Classify samples into known groups and learn whether the groups differ in abundance or "
         "in how their features correlate, or discover subgroups without labels from biclusters."
+        + ("" if CAN_PREDICT else f" {MISSING}")
     ),
 )
-plugin.register_formats(CorrclassManifestFormat, CorrclassArraysFormat)
+register_records(plugin)
+register_biclusters(plugin)
 register_unconstrained(plugin)
 
 Column = MetadataColumn[Categorical | Numeric]
 MAX_SHARES = 1000
 
+
+def described(settings: type, **texts: str) -> Described:
+    """Parameters with the types and limits that the core's settings declare for them."""
+    return {name: (_parameter_type(hints(settings)[name]), text) for name, text in texts.items()}
+
+
+def _parameter_type(hint: Any) -> Any:
+    kind, limits = number_limits(hint)
+    if limits is None:
+        return Bool if kind is bool else Str % Choices(*get_args(kind))
+    high, closed = None if math.isinf(limits.high) else limits.high, not limits.strict
+    ends = {"inclusive_start": closed, "inclusive_end": closed and high is not None}
+    return (Float if kind is float else Int) % Range(limits.low, high, **ends)
+
+
 SHARED: Described = {
     "values": (
-        Str % Choices("auto", *VALUES),
-        "What the table's numbers are. 'auto' reads 0/1 as presence, other whole numbers as "
-        "counts, rows with one total or within 0 to 1 as proportions, other values with zeros "
-        "and no negatives as counts, and the rest as continuous.",
+        Str % Choices("auto", *KINDS),
+        "What the table's numbers are. 'auto' goes by most of the samples: only 0 and 1 is "
+        "presence, whole numbers are counts, and fractions are proportions in any unit. Negative "
+        "values, or fractions with no zeros and no common total, are continuous.",
     ),
     "subjects": (
         Column,
@@ -57,9 +86,8 @@ SHARED: Described = {
         Str % Choices("error", "ignore"),
         "What to do with samples that have no row in the metadata: stop, or leave them out.",
     ),
-    "random_state": (
-        Int % Range(0, 2**32),
-        "The seed of every random choice. The same seed gives the same result.",
+    **described(
+        Folds, random_state="The seed of every random choice. The same seed gives the same result."
     ),
     "n_jobs": (Threads, "How many processor threads to use; 'auto' uses them all."),
     "shares": (
@@ -67,7 +95,6 @@ SHARED: Described = {
         "Into how many shares the work is split. In a parallel run each share can go to its own "
         "worker, and a pipeline makes 6 unless told otherwise. The results do not depend on it.",
     ),
-    "share": (Int % Range(0, MAX_SHARES), "Which share of the work to do, counting from 0."),
 }
 
 
@@ -102,3 +129,21 @@ def register(
         citations=[citations[key] for key in cite],
         **details,
     )
+
+
+register(
+    plugin.methods,
+    _assess,
+    name="Do one share of a pipeline's folds or resamples",
+    description="A step of the pipelines, which call it for you when they split their work.",
+    inputs={"table": (AnyTable, "The pipeline's table.")},
+    parameters={
+        "job": (Str, "What to fit and how to hold samples out, as the pipeline wrote it."),
+        "metadata": (Column, "The pipeline's classes."),
+        "batch": (Column, "The pipeline's batches."),
+        "part": (Int % Range(0, MAX_SHARES), "Which share to do, counting from 0."),
+        "parts": SHARED["shares"],
+        **shared("subjects", "values", "missing_samples", "n_jobs"),
+    },
+    outputs={"result": (AssessmentPart, "This share's results.")},
+)

@@ -1,76 +1,26 @@
 """The types and actions of subgroup discovery."""
 
-import pandas as pd
-import qiime2
 from q2_types.sample_data import SampleData
-from qiime2.plugin import (
-    Bool,
-    Choices,
-    Int,
-    List,
-    MetadataColumn,
-    Numeric,
-    Range,
-    Str,
-    Visualization,
-)
+from qiime2.plugin import Int, List, MetadataColumn, Numeric, Range, Str, Visualization
 
-from .._actions.biclusters import find_biclusters
-from .._actions.subgroup_discovery import collate_subgroups, discover_share, discover_subgroups
-from .._actions.subgroups import cross_validate_subgroups, fit_subgroups, predict_subgroups
-from .._reports.bicluster_heatmap import bicluster_heatmap
-from .._reports.patterns import pattern_table
-from .._reports.survival import survival_plot
-from .._storage.model_file import load_model
-from .._types.biclusters import BiclusterList, Biclusters, BiclustersDirFmt, BiclustersFormat
-from .._types.stored import register_stored
-from .._types.subgroups import (
-    SubgroupModel,
-    SubgroupModelDirFmt,
-    SubgroupRecord,
-    Subgroups,
-    SubgroupsDirFmt,
-    SubgroupShare,
-    SubgroupShareDirFmt,
+from .._actions.subgroup_reports import bicluster_heatmap, pattern_table
+from .._actions.subgroups import (
+    cross_validate_subgroups,
+    discover_subgroups,
+    find_biclusters,
+    fit_subgroups,
+    predict_subgroups,
 )
-from .._types.tables import AnyTable
-from . import subgroups_examples as examples
+from .._actions.survival import survival_plot
+from .._core.splitters import Resamples
+from .._core.subgroups.biclusters import SearchSettings
+from .._core.subgroups.model import CompositeSettings
+from .._examples import subgroups as examples
+from .._types.biclusters import Biclusters
+from .._types.records import SubgroupModel, Subgroups
+from .._types.upstream import AnyTable
 from .classifier import TABLE, TAXONOMY
-from .plugin import Column, Described, plugin, register, shared
-
-plugin.register_semantic_types(Biclusters, SubgroupModel, Subgroups, SubgroupShare)
-plugin.register_formats(BiclustersFormat, BiclustersDirFmt)
-plugin.register_artifact_class(
-    Biclusters,
-    BiclustersDirFmt,
-    description="Sets of samples, each with the features that mark it.",
-)
-register_stored(plugin, SubgroupModel, SubgroupModelDirFmt)
-register_stored(plugin, SampleData[Subgroups], SubgroupsDirFmt)
-register_stored(plugin, SubgroupShare, SubgroupShareDirFmt)
-
-
-@plugin.register_transformer
-def _read_biclusters(file: BiclustersFormat) -> BiclusterList:
-    return BiclusterList.read(file.path)
-
-
-@plugin.register_transformer
-def _write_biclusters(biclusters: BiclusterList) -> BiclustersFormat:
-    file = BiclustersFormat()
-    biclusters.write(file.path)
-    return file
-
-
-@plugin.register_transformer
-def _subgroups_as_frame(folder: SubgroupsDirFmt) -> pd.DataFrame:  # type: ignore[valid-type]
-    return load_model(SubgroupRecord, folder.path).frame()  # type: ignore[attr-defined]
-
-
-@plugin.register_transformer
-def _subgroups_as_metadata(folder: SubgroupsDirFmt) -> qiime2.Metadata:  # type: ignore[valid-type]
-    return qiime2.Metadata(_subgroups_as_frame(folder))
-
+from .plugin import Column, Described, described, plugin, register, shared
 
 PAPER = ("chen2014",)
 BICLUSTERS: Described = {
@@ -90,46 +40,28 @@ KNOWN: Described = {
         "A column of known groups to compare the subgroups with. It plays no part in finding them.",
     )
 }
-SEARCH: Described = {
-    "method": (
-        Str % Choices("svd", "spectral"),
-        "'svd' chooses the number of biclusters itself, lets them overlap, and finds none where "
-        "the samples form no subgroups. 'spectral' co-clustering always cuts the table into "
-        "n_biclusters blocks, whether or not they are real.",
-    ),
-    "min_bicluster_size": (Int % Range(2, None), "The fewest samples that a bicluster may have."),
-    "max_features": (
-        Int % Range(0, None),
-        "Search only this many of the most variable features. 0 searches them all.",
-    ),
-    "n_biclusters": (
-        Int % Range(2, 100, inclusive_end=True),
-        "Spectral method only: how many biclusters to make.",
-    ),
-}
-FIT: Described = {
-    "classifier": (
-        Str % Choices("svm", "rf", "dlda"),
-        "What learns each bicluster: a support vector machine, a random forest, or diagonal "
-        "linear discriminant analysis. They usually agree closely.",
-    ),
-    "min_subgroup_size": (
-        Int % Range(1, None),
-        "A pattern with fewer training samples than this is a minor subgroup.",
-    ),
-    "gate": (
-        Bool,
-        "Count a sample into a bicluster only if it has the bicluster's features about as strongly "
-        "as the members do. Turn it off for the plain model of Chen et al. 2014.",
-    ),
-}
-RESAMPLES: Described = {
-    "resamples": (
-        Int % Range(0, 1000, inclusive_end=True),
-        "How many times to repeat the whole discovery without a quarter of the subjects, to "
-        "measure each subgroup's stability and to score held-out samples. 0 skips it.",
-    )
-}
+SEARCH = described(
+    SearchSettings,
+    method="'svd' chooses the number of biclusters itself, lets them overlap, and finds none where "
+    "the samples form no subgroups. 'spectral' co-clustering always cuts the table into "
+    "n_biclusters blocks, whether or not they are real.",
+    min_bicluster_size="The fewest samples that a bicluster may have.",
+    max_features="Search only this many of the most variable features. 0 searches them all.",
+    n_biclusters="Spectral method only: how many biclusters to make.",
+)
+FIT = described(
+    CompositeSettings,
+    classifier="What learns each bicluster: a support vector machine, a random forest, or diagonal "
+    "linear discriminant analysis. They usually agree closely.",
+    min_subgroup_size="A pattern with fewer training samples than this is a minor subgroup.",
+    gate="Count a sample into a bicluster only if it has the bicluster's features about as "
+    "strongly as the members do. Turn it off for the plain model of Chen et al. 2014.",
+)
+RESAMPLES = described(
+    Resamples,
+    resamples="How many times to repeat the whole discovery without a quarter of the subjects, to "
+    "measure each subgroup's stability and to score held-out samples. 0 skips it.",
+)
 RUNNING = shared("values", "missing_samples", "random_state", "n_jobs")
 
 register(
@@ -221,32 +153,6 @@ register(
     outputs=SUBGROUPS,
     cite=PAPER,
     examples={"leave_one_out": examples.cross_validate},
-)
-
-register(
-    plugin.methods,
-    discover_share,
-    name="Do one share of discover-subgroups",
-    description=(
-        "A step of discover-subgroups, which calls it for you: assign some of the samples, and run "
-        "some of the resamples."
-    ),
-    inputs=TABLE | MODEL,
-    parameters=RESAMPLES | SEARCH | shared("random_state", "n_jobs", "share", "shares"),
-    outputs={"result": (SubgroupShare, "This share's results.")},
-    cite=PAPER,
-    examples={"first_of_two": examples.share},
-)
-
-register(
-    plugin.methods,
-    collate_subgroups,
-    name="Join the shares of discover-subgroups",
-    description="A step of discover-subgroups, which calls it for you: join the shares' results.",
-    inputs={"shares": (List[SubgroupShare], "Every share of one run, in any order.")},
-    parameters={},
-    outputs=SUBGROUPS,
-    examples={"one_share": examples.collate},
 )
 
 register(

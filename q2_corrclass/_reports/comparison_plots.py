@@ -65,12 +65,14 @@ def spectra(page: Page, results: Results) -> None:
     views: list[tuple[dict, dict]] = []
     tables = []
     for groups, found in results.items():
-        shares = [values[:COMPONENTS] / values.sum() for values in found.spectra]
-        numbers = [np.arange(1, len(share) + 1) for share in shares]
-        views.append(({"x": numbers, "y": shares, "name": [plain(g, 40) for g in groups]}, {}))
+        fractions = [values[:COMPONENTS] / values.sum() for values in found.spectra]
+        numbers = [np.arange(1, len(each) + 1) for each in fractions]
+        views.append(({"x": numbers, "y": fractions, "name": [plain(g, 40) for g in groups]}, {}))
         for side in (0, 1):
             cells = {"group": groups[side], "compared_with": groups[1 - side]}
-            tables.append(pd.DataFrame(cells | {"component": numbers[side], "share": shares[side]}))
+            tables.append(
+                pd.DataFrame(cells | {"component": numbers[side], "share": fractions[side]})
+            )
     traces = [
         {key: cells[side] for key, cells in views[0][0].items()}
         | {"mode": "lines+markers", "marker": style(side), "line": {"color": style(side)["color"]}}
@@ -79,7 +81,7 @@ def spectra(page: Page, results: Results) -> None:
     layout = {
         "xaxis": {"title": {"text": "Component"}, "dtick": 1},
         "yaxis": {
-            "title": {"text": "Share of variance"},
+            "title": {"text": "Fraction of variance"},
             "tickformat": ".0%",
             "rangemode": "tozero",
         },

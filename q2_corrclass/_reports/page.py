@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from .._text import count, some
 
@@ -57,7 +58,7 @@ class Page:
     def download(self, name: str, frame: pd.DataFrame, label: str = "Download") -> None:
         """A link to `name`.tsv, in which a spreadsheet finds no formula."""
         frame = frame.copy()
-        for position in np.flatnonzero(frame.dtypes == "object"):
+        for position in np.flatnonzero(~frame.dtypes.map(is_numeric_dtype).astype(bool)):
             frame.isetitem(position, frame.iloc[:, position].map(_inert))
         frame.columns = frame.columns.map(_inert)
         frame.to_csv(self.folder / f"{name}.tsv", sep="\t", index=False, float_format="%.6g")

@@ -4,7 +4,19 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from .._text import some
+from .._text import count, some
+from .page import Page
+
+
+def add_missed(page: Page, missed: tuple[str, ...]) -> None:
+    if missed:
+        page.text(
+            f"The table lacks {count(len(missed), 'feature')} that the model relies on most: "
+            f"{some(missed, len(missed))}. They were taken as absent from every sample, which can "
+            "push all the samples one way. If they have other IDs here, rename them and predict "
+            "again.",
+            "warning",
+        )
 
 
 def require_taxa(features: Sequence[str], taxonomy: pd.DataFrame | None) -> None:

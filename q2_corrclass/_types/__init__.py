@@ -1,1 +1,1 @@
-"""Semantic types, their formats, and the records that they hold."""
+"""Semantic types and their formats."""

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import pandas as pd
+from qiime2 import Metadata
 from qiime2.plugin import Plugin, ValidationError, model
 
 from .._storage.model_file import ARRAYS, MANIFEST, load_model, save_model
@@ -24,7 +26,7 @@ class CorrclassArraysFormat(model.BinaryFileFormat):
 
 
 def stored_format(name: str, record: type, doc: str) -> Any:
-    """A directory format that holds one `record`. Assign it to `name`, beside the record."""
+    """A directory format that holds one `record`. Assign it to `name`, in `records.py`."""
 
     def validate(self: Any, level: str) -> None:
         if level == "max":  # every view checks all of it again as it loads
@@ -35,7 +37,7 @@ def stored_format(name: str, record: type, doc: str) -> Any:
 
     members = {
         "__doc__": doc,
-        "__module__": record.__module__,
+        "__module__": f"{__package__}.records",
         "record": record,
         "manifest": model.File(MANIFEST, format=CorrclassManifestFormat),
         "arrays": model.File(ARRAYS, format=CorrclassArraysFormat),
@@ -44,8 +46,11 @@ def stored_format(name: str, record: type, doc: str) -> Any:
     return type(model.DirectoryFormat)(name, (model.DirectoryFormat,), members)
 
 
-def register_stored(plugin: Plugin, artifact_class: Any, fmt: Any) -> None:
-    """Register a stored format for a semantic type, with transformers to and from its record."""
+def register_stored(plugin: Plugin, artifact_class: Any, fmt: Any, frame: Any = None) -> None:
+    """Register a stored format for a semantic type, with transformers to and from its record.
+
+    With `frame`, which makes a DataFrame of a record, it can be used as metadata too.
+    """
 
     def write(record: Any) -> Any:
         folder = fmt()
@@ -55,9 +60,12 @@ def register_stored(plugin: Plugin, artifact_class: Any, fmt: Any) -> None:
     def read(folder: Any) -> Any:
         return load_model(fmt.record, folder.path)
 
-    write.__annotations__ = {"record": fmt.record, "return": fmt}
-    read.__annotations__ = {"folder": fmt, "return": fmt.record}
+    transformers = [(fmt.record, fmt, write), (fmt, fmt.record, read)]
+    if frame:
+        transformers.append((fmt, pd.DataFrame, lambda data: frame(read(data))))
+        transformers.append((fmt, Metadata, lambda data: Metadata(frame(read(data)))))
     plugin.register_formats(fmt)
     plugin.register_artifact_class(artifact_class, fmt, description=fmt.__doc__)
-    plugin.register_transformer(write)
-    plugin.register_transformer(read)
+    for source, target, function in transformers:
+        function.__annotations__ = {"data": source, "return": target}
+        plugin.register_transformer(function)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from q2_corrclass._registration.simulated import table_artifact
-from q2_corrclass._simulations import marked
+from q2_corrclass._examples.artifacts import table_artifact
+from tests.simulations import marked
 
 
 @pytest.fixture

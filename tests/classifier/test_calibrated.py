@@ -8,8 +8,9 @@ from sklearn.metrics import balanced_accuracy_score, recall_score, roc_auc_score
 from q2_corrclass import CorrelationClassifier
 from q2_corrclass._core.classifier import similarity, structure
 from q2_corrclass._core.classifier.ranks import fit_ranks
-from q2_corrclass._core.classifier.weights import SUBJECT_SHARE
-from q2_corrclass._simulations import marked, rewired, same_structure, survey
+from q2_corrclass._core.classifier.weights import SUBJECT_CORRELATION
+from q2_corrclass._core.preparation.scale import Continuous, Presence
+from tests.simulations import marked, rewired, same_structure, survey
 
 
 def held_out_auc(x, labels):
@@ -76,11 +77,13 @@ def test_presence_and_proportions():
 def test_ranks_are_mid_ranks():
     x = np.random.default_rng(0).gamma(2, size=(300, 4))
     np.testing.assert_allclose(
-        fit_ranks(x, "continuous")[1], (stats.rankdata(x, axis=0) - 0.5) / 300 - 0.5, atol=0.03
+        fit_ranks(x, Continuous(False, True))[1],
+        (stats.rankdata(x, axis=0) - 0.5) / 300 - 0.5,
+        atol=0.03,
     )
     present = (x > 2).astype(float)
     expected = (stats.rankdata(present, axis=0) - 0.5) / 300 - 0.5
-    np.testing.assert_allclose(fit_ranks(sparse.csr_matrix(present), "presence")[1], expected)
+    np.testing.assert_allclose(fit_ranks(sparse.csr_matrix(present), Presence())[1], expected)
 
 
 def test_ridge_is_a_gaussian_process_with_a_subject_effect():
@@ -88,7 +91,7 @@ def test_ridge_is_a_gaussian_process_with_a_subject_effect():
     kernel = np.exp(-(((points[:, None] - points) ** 2).sum(axis=2)))
     subjects, labels = np.arange(24) // 3, np.arange(24) // 12
     same = subjects[:, None] == subjects
-    noise = similarity.RIDGE * (np.eye(24) + same * SUBJECT_SHARE / (1 - SUBJECT_SHARE))
+    noise = similarity.RIDGE * (np.eye(24) + same * SUBJECT_CORRELATION / (1 - SUBJECT_CORRELATION))
     expected = kernel @ np.linalg.solve(kernel + noise, np.eye(2)[labels] - 0.5)
     found = kernel @ similarity.fit_ridge(kernel, similarity.RIDGE * kernel, labels, subjects)
     np.testing.assert_allclose(found, expected, atol=2e-3)
@@ -104,7 +107,11 @@ def test_structure_is_a_gaussian_likelihood():
     covariances = []
     for label in (0, 1):
         values, axes = np.linalg.eigh(np.corrcoef(x[labels == label].T))
-        covariances.append(axes * (structure.strengths(values, 6, 20) + structure.FLOOR) @ axes.T)
+        covariances.append(
+            axes
+            * (structure.strengths(values, 6 * structure.NOISE_FRACTION, 20) + structure.FLOOR)
+            @ axes.T
+        )
     one, other = (stats.multivariate_normal(cov=cov).logpdf(new) for cov in covariances)
     np.testing.assert_allclose(found[:, 0] - found[:, 1], one - other)
 
@@ -114,7 +121,7 @@ def test_strengths_are_what_new_samples_show():
     spreads = np.sqrt(np.r_[11, np.ones(599)])
     x = rng.normal(size=(300, 600)) * spreads
     values, axes = np.linalg.eigh(x.T @ x / 300)
-    found = structure.strengths(values, 600 / structure.NOISE_SHARE, 301)
+    found = structure.strengths(values, 600, 301)
     assert found[-1] == pytest.approx(((axes[:, -1] * spreads) ** 2).sum() - 1, rel=0.2)
     assert found[:-1].max() < 0.5 < values[-2] - 1
 

@@ -3,19 +3,19 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse, stats
+from scipy import stats
 
 from q2_corrclass._core.comparison import compare as module
-from q2_corrclass._core.comparison.compare import Options, compare
-from q2_corrclass._core.comparison.depth import match_depths
-from q2_corrclass._registration.simulated import ids, table_artifact
-from q2_corrclass._simulations import marked, rewired, same_structure
+from q2_corrclass._core.comparison.compare import ComparisonSettings, compare
+from q2_corrclass._core.preparation.depth import match_depths
+from q2_corrclass._examples.artifacts import ids, table_artifact
 from tests import literal
+from tests.simulations import marked, rewired, same_structure
+from tests.studies import study_of
 
 
 def run(x, labels, subjects=None, kind="counts"):
-    subjects = np.arange(len(x)) if subjects is None else subjects
-    return compare(sparse.csr_matrix(x), labels, subjects, kind, Options(99))
+    return compare(study_of(x, labels, subjects, values=kind), ComparisonSettings(99))
 
 
 def test_correlations_and_phi_are_the_papers():

@@ -5,9 +5,8 @@ import pandas as pd
 import pytest
 import qiime2
 
-from q2_corrclass._registration.simulated import ids, table_artifact
-from q2_corrclass._types.affinities import Affinities
-from q2_corrclass._types.classifier import StoredClassifier
+from q2_corrclass._core.classifier.records import Classification, FittedClassifier
+from q2_corrclass._examples.artifacts import ids, table_artifact
 
 SAMPLES, FEATURES = ids("simulated", 24), ids("taxon", 20)
 
@@ -98,13 +97,13 @@ def test_ids_and_labels_are_kept_as_typed(actions, counts, column, exported):
     assert written.splitlines()[0].split("\t")[1:] == sorted(classes)
     assert "\n007\t" in written and "\nNA\t" in written
     again = actions.predict_classification(table, results.classifier)
-    assert again.affinities.view(Affinities).classes == tuple(sorted(classes))
+    assert again.affinities.view(Classification).classes == tuple(sorted(classes))
 
 
 def test_numeric_labels_and_subjects(actions, counts, column):
     labels, subjects = column(np.repeat([0.0, 1], 12)), column(np.arange(24.0) // 2)
     (classifier,) = actions.fit_classifier(table_artifact(counts), labels, subjects)
-    assert classifier.view(StoredClassifier).classes == ("0", "1")
+    assert classifier.view(FittedClassifier).classes == ("0", "1")
 
 
 def test_a_spreadsheets_file_with_blanks_and_missing_terms(
@@ -117,7 +116,7 @@ def test_a_spreadsheets_file_with_blanks_and_missing_terms(
     labels = qiime2.Metadata.load(tmp_path / "saved.tsv").get_column("group")
     table = table_artifact(counts)
     results = actions.classify_samples(table, labels)
-    assert results.classifier.view(StoredClassifier).samples == tuple(SAMPLES[2:])
+    assert results.classifier.view(FittedClassifier).summary.training.samples == tuple(SAMPLES[2:])
     final = actions.predict_classification(table, results.classifier).probabilities
     pd.testing.assert_frame_equal(
         *(p.view(pd.DataFrame)[:2] for p in (results.probabilities, final))
@@ -156,12 +155,12 @@ def test_empty_and_shallow_samples_and_rare_features(
     [
         (lambda x: x / x.sum(axis=1, keepdims=True), "proportions"),
         (lambda x: (100 * x / x.sum(axis=1, keepdims=True)).round(2), "proportions"),
-        (lambda x: np.where(x > 50, x * 0.37, 0), "counts"),
+        (lambda x: np.where(x > 100, x * 0.37, 0), "proportions"),
     ],
 )
 def test_frequencies_that_are_not_whole(actions, counts, groups, column, change, kind):
     (classifier,) = actions.fit_classifier(table_artifact(change(counts)), column(groups))
-    assert classifier.view(StoredClassifier).training.values == kind
+    assert classifier.view(FittedClassifier).summary.training.kind == kind
 
 
 def test_order_changes_nothing(actions, counts, groups, column, exported):

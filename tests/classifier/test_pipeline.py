@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 import qiime2
 
-from q2_corrclass._registration.simulated import ids, table_artifact
-from q2_corrclass._simulations import marked, rewired, same_structure
-from q2_corrclass._types.affinities import Affinities
+from q2_corrclass._core.classifier.records import Classification
+from q2_corrclass._examples.artifacts import ids, table_artifact
+from tests.simulations import marked, rewired, same_structure
 
 
 @pytest.fixture
@@ -136,7 +136,7 @@ def test_outputs_work_in_other_plugins(actions, counts, groups, column):
 
 def test_the_pipeline_reads_unconstrained_as_continuous(actions, counts, groups, column):
     results = actions.classify_samples(table_artifact(counts, "Unconstrained"), column(groups))
-    assert results.affinities.view(Affinities).training.values == "continuous"
+    assert results.affinities.view(Classification).summary.training.kind == "continuous"
 
 
 def test_training_samples_never_pass_as_held_out(actions, classifier, column, page_text):

@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
@@ -11,6 +12,7 @@ from scipy import sparse
 from q2_corrclass import CorrelationClassifier
 from q2_corrclass._core.classifier.model import Classifier
 from q2_corrclass._storage.model_file import load_model, save_model
+from tests.studies import table_of
 
 AS_KIND = {
     "counts": lambda x: x,
@@ -69,6 +71,6 @@ def test_a_stored_model_is_the_same_model(study):
     with tempfile.TemporaryDirectory() as folder:
         save_model(fitted, Path(folder))
         loaded = load_model(Classifier, Path(folder))
-    loaded.check(x.shape[1])
-    for found, expected in zip(loaded.predict(x), fitted.predict(x)):
-        np.testing.assert_allclose(found, expected, rtol=1e-10)
+    found, expected = (vars(each.predict(table_of(x))) for each in (loaded, fitted))
+    for name, cells in expected.items():
+        assert cells is None or found[name] == pytest.approx(cells, rel=1e-10, nan_ok=True)

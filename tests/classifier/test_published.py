@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from q2_corrclass import CorrelationClassifier
-from q2_corrclass._core.distortion import distortion, phi_between, reference
-from q2_corrclass._simulations import rewired
+from q2_corrclass._core.distortion import correlations, distortion, phi_between
 from tests import literal
+from tests.simulations import rewired
 
 
 def published(**parameters):
@@ -44,8 +44,8 @@ def test_at_its_own_size_a_group_is_distorted_as_by_adding_the_sample():
     group, x = rng.normal(size=(15, 6)), rng.normal(size=(1, 6))
     before, after = (literal.decompose(np.corrcoef(g.T)) for g in (group, np.vstack([group, x])))
     expected = abs(literal.phi(before, after, 0.05))
-    assert distortion(reference(group), x, 15, 0.05)[0] == pytest.approx(expected, 1e-9)
-    both = reference(group), reference(np.vstack([group, x]))
+    assert distortion(correlations(group), x, 15, 0.05)[0] == pytest.approx(expected, 1e-9)
+    both = correlations(group), correlations(np.vstack([group, x]))
     assert phi_between(*both, 0.05) == pytest.approx(expected, 1e-9)
 
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 import qiime2
 
-from q2_corrclass._registration.simulated import ids, sample_metadata, table_artifact
-from q2_corrclass._simulations import marked
+from q2_corrclass._examples.artifacts import ids, sample_metadata, table_artifact
+from tests.simulations import marked
 
 MARKUP = "<img src=x onerror=alert(1)>"
 CLASSES = sorted(

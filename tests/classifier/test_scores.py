@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from q2_corrclass._core.classifier.scores import Estimate, Scorer
+from q2_corrclass._core.statistics.scores import Estimate, Scorer
 from q2_corrclass._reports.separation.estimates import interval, shown
-from q2_corrclass._reports.separation.explanation import reading
+from q2_corrclass._reports.separation.explanation import sentence
 
 
 @given(st.integers(0, 10**6), st.integers(2, 4))
@@ -61,7 +61,7 @@ def test_rounding_never_flatters():
     ],
 )
 def test_the_plain_sentence(aucs, words):
-    assert words in reading(*(Estimate(auc, auc - 0.05, auc + 0.05) for auc in aucs))
+    assert words in sentence(*(Estimate(auc, auc - 0.05, auc + 0.05) for auc in aucs))
 
 
 def test_cross_validated_intervals_are_wider():

@@ -15,7 +15,9 @@ import pytest
 import qiime2
 from qiime2.plugin import ValidationError
 
-from q2_corrclass._registration.simulated import table_artifact
+from q2_corrclass._core.assessment import pooled
+from q2_corrclass._examples.artifacts import table_artifact
+from q2_corrclass._types.records import ShareOfClassification
 
 STORED = Path(__file__).parent / "stored"
 
@@ -40,14 +42,12 @@ def test_a_version_1_classifier_predicts_as_it_did(actions, table, rule):
     np.testing.assert_allclose(found.probabilities.view(pd.DataFrame), read(f"{rule}.tsv"), 1e-7)
 
 
-def test_version_1_affinities_and_shares_open(actions):
+def test_version_1_affinities_and_shares_open_whole(actions):
     affinities = imported("SampleData[ClassAffinities]", STORED / "affinities")
-    collated = actions.collate_classification([imported("ClassificationShare", STORED / "share")])
-    assert (
-        collated.affinities.view(qiime2.Metadata)
-        .to_dataframe()
-        .equals(affinities.view(qiime2.Metadata).to_dataframe())
-    )
+    share = imported("ClassificationShare", STORED / "share").view(ShareOfClassification)
+    frame = affinities.view(qiime2.Metadata).to_dataframe()
+    np.testing.assert_array_equal(frame[["a", "b"]], pooled(share.folds, 18).affinities)
+    assert share.outline.classifier.classes == ("a", "b") and len(share.batches) == 2
     assert str(actions.separation_plot(affinities).visualization.type) == "Visualization"
 
 
@@ -99,7 +99,7 @@ def truncate(name):
 
 
 DAMAGE = {
-    "newer": (edit_manifest(lambda m: m.update(format_version=2)), "version 2, which is newer"),
+    "newer": (edit_manifest(lambda m: m.update(format_version=99)), "version 99, which is newer"),
     "cut manifest": (truncate("manifest.json"), "damaged"),
     "cut arrays": (truncate("arrays.npz"), "damaged"),
     "another kind": (edit_manifest(lambda m: m["content"].update(kind="os.system")), "damaged"),

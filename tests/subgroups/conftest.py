@@ -1,6 +1,6 @@
 import pytest
 
-from q2_corrclass._registration import subgroups_examples as examples
+from q2_corrclass._examples import subgroups as examples
 
 
 @pytest.fixture

@@ -10,10 +10,11 @@ import pytest
 import qiime2
 from qiime2.plugin import ValidationError
 
-from q2_corrclass._registration.simulated import ids, table_artifact
+from q2_corrclass._core.subgroups.biclusters import BiclusterList
+from q2_corrclass._core.subgroups.records import FittedSubgroups
+from q2_corrclass._examples.artifacts import ids, table_artifact
 from q2_corrclass._storage.model_file import load_model
-from q2_corrclass._types.biclusters import BiclusterList
-from q2_corrclass._types.subgroups import StoredSubgroupModel, SubgroupRecord
+from q2_corrclass._types.records import ShareOfSubgroups
 
 STORED = Path(__file__).parent / "stored"  # format version 1, written with QIIME 2 2024.5
 HEADER = "bicluster\taxis\tid\n"
@@ -47,12 +48,26 @@ def test_biclusters_from_another_tool(actions, table, imported):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "ID\tBicluster\tAxis\ns\tB1\tSample\nf\tB1\tFEATURE\n",
+        "bicluster\taxis\tid\tnote\nB1\tsample\ts\tseen twice\nB1\tfeature\tf\n",
+        "bicluster\taxis\tid\t\nB1\tsample\ts\t\nB1\tfeature\tf\t\n",
+        "\n bicluster\taxis \tid\nB1 \t sample\ts \nB1\tfeature\t f\n",
+    ],
+)
+def test_an_untidy_bicluster_file_reads_as_the_clean_one(imported, text):
+    clean = imported(HEADER + lines("B1", "s", "f"))
+    assert imported(text).view(BiclusterList) == clean.view(BiclusterList)
+
+
+@pytest.mark.parametrize(
     "text, message",
     [
         ("", "not the header"),
-        ("bicluster,axis,id\n", "not the header"),
-        (HEADER + "a\tsample", "line 2 does not have three"),
-        (HEADER + "a\trow\tx\n", "axis on line 2"),
+        ("bicluster,axis,id\n", "not the header, but has 'bicluster,axis,id'"),
+        (HEADER + "a\tsample", "line 2 has a blank cell: 'a', 'sample'"),
+        (HEADER + "a\trow\tx\n", "axis on line 2 is 'row'"),
         (HEADER + "a\tsample\tx\n", "'a' has no feature"),
         (HEADER + 'a\tsample\t"x\n', "unexpected end"),
         (HEADER + "a\tsample\t" + "x" * 10**6, "field limit"),
@@ -98,7 +113,7 @@ def test_the_other_stored_formats_open(actions):
     biclusters = qiime2.Artifact.import_data("Biclusters", STORED / "biclusters.tsv")
     assert [len(item.samples) for item in biclusters.view(BiclusterList).items] == [12, 8]
     share = qiime2.Artifact.import_data("SubgroupShare", STORED / "share")
-    record = actions.collate_subgroups([share])[0].view(SubgroupRecord)
+    record = share.view(ShareOfSubgroups).part
     assert len(record.samples) == 20 and len(record.resamples) == 1
 
 
@@ -150,7 +165,7 @@ def test_hostile_models_are_refused(tmp_path, classifier, field, change):
     folder = shutil.copytree(STORED / classifier, tmp_path / "model")
     tamper(folder, field, change)
     with pytest.raises(ValueError, match="damaged"):
-        load_model(StoredSubgroupModel, folder)
+        load_model(FittedSubgroups, folder)
 
 
 @pytest.mark.parametrize("fault", ["damaged", "newer"])

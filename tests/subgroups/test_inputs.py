@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 import qiime2
 
-from q2_corrclass._registration.simulated import ids, table_artifact
-from q2_corrclass._types.biclusters import BiclusterList
-from q2_corrclass._types.subgroups import SubgroupRecord
+from q2_corrclass._core.subgroups.biclusters import BiclusterList
+from q2_corrclass._core.subgroups.records import Assignment
+from q2_corrclass._examples.artifacts import ids, table_artifact
 
 SAMPLES, TAXA = ids("simulated", 72), ids("taxon", 40)
 COMMUNITY = np.repeat([0, 1, 2], [30, 24, 18])
@@ -95,12 +95,12 @@ def test_a_transposed_table(actions, discover, found, counts, column):
 
 def test_subjects_stay_together(actions, discover, table, found, column):
     subjects = np.arange(72) // 3
-    record = discover(table, subjects=column(subjects), resamples=8).subgroups.view(SubgroupRecord)
+    record = discover(table, subjects=column(subjects), resamples=8).subgroups.view(Assignment)
     held_out = np.array([each.held_out for each in record.resamples])
     assert (held_out.sum(axis=0) == 2).all() and (held_out[0] != held_out[4]).any()
     assert (np.ptp(held_out.reshape(8, 24, 3) * 1, axis=2) == 0).all()
     (left_out,) = actions.cross_validate_subgroups(table, found.biclusters, column(subjects), 6)
-    folds = left_out.view(SubgroupRecord).folds.reshape(24, 3)
+    folds = left_out.view(Assignment).folds.reshape(24, 3)
     assert (np.ptp(folds, axis=1) == 0).all() and folds.max() == 5
 
 
@@ -133,18 +133,18 @@ def test_a_table_of_empty_samples(actions, predict):
     assert set(predict(np.zeros((2, 40))).status) == {"empty"}
 
 
-@pytest.mark.parametrize("total, kind", [(1, "proportions"), (100, "proportions"), (0, "counts")])
-def test_proportions_and_fractional_counts_imported_as_counts(discover, counts, total, kind):
+@pytest.mark.parametrize("total", [1, 100, None])
+def test_proportions_imported_as_counts(discover, counts, total):
+    counts[:, -1] = 0
     x = total * counts / counts.sum(axis=1, keepdims=True) if total else counts * 0.37
-    x[0, -1] = 0 if kind == "counts" else x[0, -1]
-    record = discover(table_artifact(x)).subgroups.view(SubgroupRecord)
-    assert record.origin.values == kind
+    record = discover(table_artifact(x)).subgroups.view(Assignment)
+    assert record.summary.training.kind == "proportions"
     np.testing.assert_array_equal(record.subgroup, COMMUNITY)
 
 
 def test_the_pipeline_reads_unconstrained_tables_as_continuous(discover, counts):
     results = discover(table_artifact(counts, "Unconstrained"))
-    assert results.subgroups.view(SubgroupRecord).origin.values == "continuous"
+    assert results.subgroups.view(Assignment).summary.training.kind == "continuous"
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf, -1])
@@ -197,7 +197,7 @@ def test_another_order(actions, found, counts):
     turned = table_artifact(counts[::-1, ::-1], samples=SAMPLES[::-1], features=TAXA[::-1])
     results = actions.discover_subgroups(turned)
     assert results.biclusters.view(BiclusterList) == found.biclusters.view(BiclusterList)
-    first, second = (each.subgroups.view(SubgroupRecord) for each in (found, results))
+    first, second = (each.subgroups.view(Assignment) for each in (found, results))
     pd.testing.assert_frame_equal(first.frame(), second.frame())
     np.testing.assert_array_equal(first.resamples[5].held_out, second.resamples[5].held_out)
 
@@ -212,3 +212,16 @@ def test_no_structure(actions, column, page_text, samples):
     assert set(results.subgroups.view(pd.DataFrame).pattern) == {"none"}
     assert "No subgroups were found" in page_text(results.pattern_table)
     assert "No bicluster was found" in page_text(results.heatmap)
+
+
+def test_the_heatmap_refuses_another_studys_subgroups(actions, table, found, counts):
+    other = table_artifact(counts, samples=ids("other", 72))
+    (subgroups,) = actions.predict_subgroups(other, found.model)
+    with pytest.raises(ValueError, match="of another study.*'other-01'"):
+        actions.bicluster_heatmap(table, found.biclusters, subgroups)
+
+
+def test_neighbouring_seeds_share_no_resample(discover, table):
+    records = (discover(table, resamples=12, random_state=seed).subgroups for seed in (0, 1))
+    held_out = {r.held_out.tobytes() for each in records for r in each.view(Assignment).resamples}
+    assert len(held_out) == 24

@@ -8,14 +8,16 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.svm import SVC
 
-from q2_corrclass._core.subgroups.biclusters import Biclusters
+from q2_corrclass._core.model import MINOR, UNLIKE, USUAL
+from q2_corrclass._core.splitters import Folds
+from q2_corrclass._core.statistics.agreement import best_matches, majority_labels, score
+from q2_corrclass._core.statistics.survival import log_rank
+from q2_corrclass._core.subgroups.biclusters import BiclusterList, Biclusters
 from q2_corrclass._core.subgroups.classifiers import Forest
-from q2_corrclass._core.subgroups.model import MAJOR, MINOR, UNKNOWN, ModelSettings, fit_model
-from q2_corrclass._core.subgroups.resampling import leave_one_out
-from q2_corrclass._core.subgroups.scores import best_matches, majority_labels, score
-from q2_corrclass._core.values import read_values
-from q2_corrclass._reports.survival import log_rank
-from q2_corrclass._simulations import chen
+from q2_corrclass._core.subgroups.discovery import GivenBiclusters, leave_one_out
+from q2_corrclass._core.subgroups.model import CompositeSettings, fit_composite
+from tests.simulations import chen
+from tests.studies import study_of, table_of
 
 
 def svm(x, y, new):
@@ -46,17 +48,18 @@ def study():
 @pytest.mark.parametrize("rule", [svm, dlda])
 def test_the_plain_composite_is_the_papers(study, rule):
     x, biclusters, new = study
-    model = fit_model(x, read_values(x), biclusters, ModelSettings(rule.__name__, gate=False))
+    model = fit_composite(study_of(x), biclusters, CompositeSettings(rule.__name__, gate=False))
     expected = composite(rule, x, biclusters, new)
     assert len(np.unique(expected, axis=0)) == 4
-    np.testing.assert_array_equal(model.assign(new).patterns, expected)
+    np.testing.assert_array_equal(model.predict_matched(new).scores.astype(bool), expected)
 
 
 def test_leave_one_out_is_the_papers(study):
     x, biclusters = study[0][::3], Biclusters(study[1].samples[::3], study[1].features)
-    settings = ModelSettings("dlda", gate=False)
-    found, folds = leave_one_out(x, read_values(x), None, biclusters, settings, 200)
-    assert sorted(folds) == list(range(len(x)))
+    settings = CompositeSettings("dlda", gate=False)
+    method = GivenBiclusters(BiclusterList.of(biclusters, table_of(x)), settings)
+    found = leave_one_out(table_of(x), study_of(x), method, Folds(200))
+    assert sorted(found.folds) == list(range(len(x)))
     for row in range(len(x)):
         rest = np.arange(len(x)) != row
         others = Biclusters(biclusters.samples[rest], biclusters.features)
@@ -72,12 +75,12 @@ def test_a_stored_forest_answers_as_scikit_learns(study):
 
 def test_patterns_under_the_threshold_are_minor(study):
     x, biclusters, _ = study
-    settings = ModelSettings(min_subgroup_size=20, gate=False)
-    found = fit_model(x, read_values(x), biclusters, settings).assign(x)
-    sizes = Counter(map(tuple, found.patterns))
-    expected = np.array([MAJOR if sizes[tuple(row)] >= 20 else MINOR for row in found.patterns])
-    known = found.status != UNKNOWN
-    assert known.mean() > 0.9 and set(expected) == {MAJOR, MINOR}
+    settings = CompositeSettings(min_subgroup_size=20, gate=False)
+    found = fit_composite(study_of(x), biclusters, settings).predict_matched(x)
+    sizes = Counter(map(tuple, found.scores))
+    expected = np.array([USUAL if sizes[tuple(row)] >= 20 else MINOR for row in found.scores])
+    known = found.status != UNLIKE
+    assert known.mean() > 0.9 and set(expected) == {USUAL, MINOR}
     np.testing.assert_array_equal(found.status[known], expected[known])
 
 
@@ -85,8 +88,10 @@ def test_the_gate_separates_samples_with_half_the_signal(study):
     (x, _), (new, truth) = chen(0)
     outside = {}
     for gate in (True, False):
-        model = fit_model(x, read_values(x), study[1], ModelSettings("dlda", gate=gate))
-        outside[gate] = (~model.assign(new).patterns[truth == 4].any(axis=1)).mean()
+        model = fit_composite(study_of(x), study[1], CompositeSettings("dlda", gate=gate))
+        outside[gate] = (
+            ~model.predict_matched(new).scores.astype(bool)[truth == 4].any(axis=1)
+        ).mean()
     assert outside[True] > 0.95 and outside[False] < 0.7
 
 

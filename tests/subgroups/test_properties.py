@@ -13,11 +13,14 @@ from scipy import sparse
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from q2_corrclass import SubgroupDiscovery
-from q2_corrclass._core.subgroups.model import EMPTY, CompositeModel
+from q2_corrclass._core.model import EMPTY
+from q2_corrclass._core.subgroups.biclusters import Bicluster, BiclusterList
+from q2_corrclass._core.subgroups.model import CompositeModel
 from q2_corrclass._estimators import subgroups
-from q2_corrclass._registration.subgroups_examples import communities
+from q2_corrclass._examples.subgroups import communities
 from q2_corrclass._storage.model_file import load_model, save_model
-from q2_corrclass._types.biclusters import Bicluster, BiclusterList
+from q2_corrclass._types.biclusters import read_biclusters, write_biclusters
+from tests.studies import table_of
 
 KINDS = {
     "counts": lambda x: x,
@@ -68,13 +71,13 @@ def test_order_and_sparsity_change_nothing(seed, kind, classifier, method):
 def test_alone_in_a_batch_or_after_storing_the_answer_is_the_same(seed, kind, classifier):
     model = SubgroupDiscovery(classifier=classifier).fit(blurred(seed, kind)).model_
     new = blurred(seed + 1, kind)
-    together = model.assign(new)
+    together = model.predict(table_of(new))
     with tempfile.TemporaryDirectory() as folder:
         save_model(model, Path(folder))
         loaded = load_model(CompositeModel, Path(folder))
     for row in range(0, 72, 12):
-        alone = loaded.assign(new[[row]])
-        assert (alone.patterns == together.patterns[row]).all()
+        alone = loaded.predict(table_of(new[[row]]))
+        assert (alone.scores == together.scores[row]).all()
         assert alone.status == together.status[row]
         assert alone.novelty == pytest.approx(together.novelty[row])
 
@@ -88,12 +91,13 @@ def test_alone_in_a_batch_or_after_storing_the_answer_is_the_same(seed, kind, cl
 def test_any_small_table_gives_finite_answers(cells, unit, least):
     cells[0, 0] += 1
     model = SubgroupDiscovery(min_bicluster_size=least).fit(cells * unit).model_
-    found = model.assign(cells * unit)
+    found = model.predict(table_of(cells * unit))
     np.testing.assert_array_equal(np.isfinite(found.novelty), found.status != EMPTY)
     assert model.sizes.sum() == (found.status != EMPTY).sum()
 
 
 ids = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), min_size=1)
+ids = ids.filter(lambda text: text == text.strip())
 members = st.lists(ids, min_size=1, max_size=4, unique=True).map(tuple)
 
 
@@ -101,6 +105,4 @@ members = st.lists(ids, min_size=1, max_size=4, unique=True).map(tuple)
     st.lists(st.builds(Bicluster, ids, members, members), max_size=3, unique_by=lambda b: b.name)
 )
 def test_any_ids_survive_the_bicluster_file(items):
-    with tempfile.TemporaryDirectory() as folder:
-        BiclusterList(tuple(items)).write(Path(folder) / "file")
-        assert BiclusterList.read(Path(folder) / "file").items == tuple(items)
+    assert read_biclusters(write_biclusters(BiclusterList(tuple(items)))).items == tuple(items)

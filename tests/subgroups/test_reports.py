@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 import qiime2
 
-from q2_corrclass._registration.simulated import ids, table_artifact
-from q2_corrclass._registration.subgroups_examples import COMMUNITY, communities
-from q2_corrclass._simulations import two_runs
+from q2_corrclass._examples.artifacts import ids, table_artifact
+from q2_corrclass._examples.subgroups import COMMUNITY, communities
+from tests.simulations import two_runs
 
 SAMPLES, NEW = ids("simulated", 72), ids("new", 72)
 LABELS = np.array(["a", "b", "c"], object)[COMMUNITY]
@@ -151,14 +151,15 @@ def test_survival_inputs(actions, found, column, page_text):
 
 
 def test_users_text_stays_text(actions, counts, column, open_report):
-    nasty = ['<img src=x onerror="alert(1)">', "=1+1", "../%{x}</script>群"]
+    nasty = ['<img src=x onerror="alert(1)">', "=1+1", "../%{x}</script>"]
     samples, features = (nasty + rest[3:] for rest in (SAMPLES, ids("taxon", 40)))
     table = table_artifact(counts, samples=samples, features=features)
-    known = column(np.array(nasty)[COMMUNITY], samples)
+    labels = [*nasty[:2], nasty[2] + "群"]  # biom-format before 2.1.18 reads only ASCII IDs
+    known = column(np.array(labels)[COMMUNITY], samples)
     results = actions.discover_subgroups(table, metadata=known, resamples=0)
     patterns, heatmap = open_report(results.pattern_table), open_report(results.heatmap)
     assert all(text in patterns.text and text in heatmap.text for text in nasty)
     legend = heatmap.frame.locator("#heatmap .legendtext").all_text_contents()
-    assert set(nasty) <= set(legend)
+    assert set(labels) <= set(legend)
     assert "'=1+1" in set(patterns.table("samples")["sample-id"])
     assert "'=1+1" in set(heatmap.table("features").feature)

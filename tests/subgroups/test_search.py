@@ -7,12 +7,12 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize
 
 from q2_corrclass import SubgroupDiscovery
-from q2_corrclass import _simulations as simulations
+from q2_corrclass._core.preparation.rarefying import common_depth, expected_root
 from q2_corrclass._core.resources import MEMORY_VARIABLE
+from q2_corrclass._core.statistics.agreement import majority_labels, pattern_numbers
 from q2_corrclass._core.subgroups import classifiers, profiles
-from q2_corrclass._core.subgroups.rarefying import common_depth, expected_root
-from q2_corrclass._core.subgroups.scores import majority_labels, pattern_numbers
 from q2_corrclass._core.subgroups.search import noise_edge
+from tests import simulations
 
 COMMUNITY = np.repeat([0, 1, 2], [30, 24, 18])
 
@@ -136,7 +136,7 @@ def test_every_kind_of_table(counts):
     }
     for kind, x in kinds.items():
         model = SubgroupDiscovery().fit(x)
-        assert model.model_.profiler.reading.kind == kind
+        assert model.values_ == kind
         assert agreement(model, x, COMMUNITY) > 0.95
 
 

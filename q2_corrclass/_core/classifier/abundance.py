@@ -6,6 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..schema import stored
 from .linear_algebra import class_means, leading_axes
 
 AXES = 10  # the pooled covariance is these leading axes over an even floor
@@ -15,6 +16,7 @@ VARIANCE_FLOOR = 0.3  # of the mean variance: keeps the rarest features from bei
 TINY = 1e-12
 
 
+@stored("abundance")
 @dataclass(frozen=True)
 class Abundance:
     slopes: Annotated[Floats, "kept", "classes"]

@@ -5,9 +5,11 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, Matrix, dense, row_sums
+from ..arrays import Bools, Floats, Ints, Matrix, dense
+from ..composition import per_total
 from ..folds import assign_folds, class_counts
-from ..values import Values
+from ..preparation.scale import Scale
+from ..schema import stored
 from .abundance import Abundance, fit_abundance
 from .combiner import Combiner, fit_combiner
 from .ranks import Ranks, fit_ranks
@@ -34,6 +36,7 @@ class Views(NamedTuple):
         return Views(*(view[chosen] for view in self))
 
 
+@stored("evidence")
 @dataclass(frozen=True)
 class Evidence:
     ridge: Annotated[Floats, "landmarks", "classes"]
@@ -51,6 +54,7 @@ class Evidence:
         return np.stack(kinds, axis=-1)
 
 
+@stored("calibrated-rule")
 @dataclass(frozen=True)
 class Calibrated:
     dominant: Annotated[Ints, "dominant"]
@@ -65,9 +69,9 @@ class Calibrated:
         if (landmarks, coordinates) != (len(self.evidence.ridge), expected):
             raise ValueError("its landmarks have the wrong shape")
 
-    def judge(self, x: Matrix, log_ratios: Floats, kind: Values) -> tuple[Floats, Floats, Floats]:
+    def judge(self, x: Matrix, log_ratios: Floats, scale: Scale) -> tuple[Floats, Floats, Floats]:
         """Probabilities, ψ̄ and the standardised evidence."""
-        ranks = self.ranks(x, kind)
+        ranks = self.ranks(x, scale)
         similar = self.kernel(ranks, _roots(x, self.dominant))
         evidence = self.evidence(Views(similar, ranks, log_ratios))
         standardised = self.combiner.standardise(evidence)
@@ -75,10 +79,10 @@ class Calibrated:
 
 
 def fit_calibrated(
-    x: Matrix, log_ratios: Floats, kind: Values, labels: Ints, subjects: Ints, seed: int
+    x: Matrix, log_ratios: Floats, scale: Scale, labels: Ints, subjects: Ints, seed: int
 ) -> Calibrated:
-    ranking, ranks = fit_ranks(x, kind)
-    dominant = _dominant(x, kind)
+    ranking, ranks = fit_ranks(x, scale)
+    dominant = scale.dominant(x, DOMINANT)
     kernel, similar, penalty = fit_kernel(ranks, _roots(x, dominant), seed)
     views = Views(similar, ranks, log_ratios)
 
@@ -123,18 +127,7 @@ def _enough(evidence: Floats, labels: Ints, weights: Floats) -> bool:
     return bool(errors < FEW_ERRORS or weights.sum() * (classes - 1) >= ENOUGH_CONTRASTS)
 
 
-def _dominant(x: Matrix, kind: Values) -> Ints:
-    if kind not in ("counts", "proportions"):
-        return np.empty(0, np.int64)
-    return np.argsort(-(x.T @ _per_total(x)), kind="stable")[:DOMINANT]
-
-
 def _roots(x: Matrix, dominant: Ints) -> Floats:
     if len(dominant) == 0:
         return np.empty((x.shape[0], 0))
-    return np.sqrt(dense(x[:, dominant]) * _per_total(x)[:, None])
-
-
-def _per_total(x: Matrix) -> Floats:
-    totals = row_sums(x)
-    return 1 / np.where(totals > 0, totals, 1)
+    return np.sqrt(dense(x[:, dominant]) * per_total(x)[:, None])

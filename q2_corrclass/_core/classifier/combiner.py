@@ -8,22 +8,24 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from ..arrays import Floats, Ints
+from ..schema import stored
 
 EVIDENCE = ("similarity", "abundance", "structure", "distortion")
 
 # A small study cannot settle four weights, so they start from what usually works and move as far
 # as the held-out samples demand. Evidence is in units of two standard deviations.
 USUAL_MIX = np.array([1.0, 0.2, 0.03, 0.01])
-MIX_SPREAD = np.array([0.15, 0.18, 0.35, 0.1])
+MIX_DEVIATION = np.array([0.15, 0.18, 0.35, 0.1])
 # Only φ may count against a class: a sample that lies along a class's main axes moves them most.
 LEAST_MIX = (0.05, 0.0, 0.0, None)
-CONFIDENCE_SPREAD = 0.3  # of the logarithm of the factor common to all weights
-OFFSET_SPREAD = 0.3
+CONFIDENCE_DEVIATION = 0.3  # of the logarithm of the factor common to all weights
+OFFSET_DEVIATION = 0.3
 TAILS = 4  # degrees of freedom of these Student priors, so that clear evidence can overrule them
 # Evidence that hardly varied when held out must not be magnified when it does vary later.
-LEAST_SPREAD = np.array([0.01, 0.01, 0.25, 0.01])
+LEAST_DEVIATION = np.array([0.01, 0.01, 0.25, 0.01])
 
 
+@stored("combiner")
 @dataclass(frozen=True)
 class Combiner:
     centre: Annotated[Floats, "classes", len(EVIDENCE)]
@@ -41,15 +43,15 @@ class Combiner:
 
 def fit_combiner(evidence: Floats, labels: Ints, weights: Floats) -> Combiner:
     """Penalised multinomial regression on held-out evidence."""
-    evidence, shares = _relative(evidence), weights / weights.sum()
-    centre = np.tensordot(shares, evidence, 1)
-    spread = np.sqrt(np.tensordot(shares, (evidence - centre) ** 2, 1).mean(axis=0))
-    scale = 0.5 / np.maximum(spread, LEAST_SPREAD)
+    evidence, fractions = _relative(evidence), weights / weights.sum()
+    centre = np.tensordot(fractions, evidence, 1)
+    deviation = np.sqrt(np.tensordot(fractions, (evidence - centre) ** 2, 1).mean(axis=0))
+    scale = 0.5 / np.maximum(deviation, LEAST_DEVIATION)
     standardised = (evidence - centre) * scale
     classes, kinds = centre.shape
     truth = np.eye(classes)[labels] * weights[:, None]
     usual = np.r_[0, USUAL_MIX, np.zeros(classes)]
-    spreads = np.r_[CONFIDENCE_SPREAD, MIX_SPREAD, np.full(classes, OFFSET_SPREAD)]
+    deviations = np.r_[CONFIDENCE_DEVIATION, MIX_DEVIATION, np.full(classes, OFFSET_DEVIATION)]
 
     def unpack(parameters: Floats) -> tuple[float, Floats, Floats]:
         return np.exp(parameters[0]), parameters[1 : 1 + kinds], parameters[1 + kinds :]
@@ -59,9 +61,9 @@ def fit_combiner(evidence: Floats, labels: Ints, weights: Floats) -> Combiner:
         logs = log_softmax(standardised @ (confidence * mix) + offsets, axis=1)
         errors = np.exp(logs) * weights[:, None] - truth
         slopes = confidence * np.tensordot(errors, standardised, 2)
-        strain = (parameters - usual) / spreads
+        strain = (parameters - usual) / deviations
         gradient = np.concatenate([[slopes @ mix], slopes, errors.sum(axis=0)])
-        gradient += (TAILS + 1) * strain / (TAILS + strain**2) / spreads
+        gradient += (TAILS + 1) * strain / (TAILS + strain**2) / deviations
         return (TAILS + 1) / 2 * np.log1p(strain**2 / TAILS).sum() - np.vdot(truth, logs), gradient
 
     bounds = [(-5, 5), *((least, None) for least in LEAST_MIX), *[(None, None)] * classes]
@@ -72,3 +74,10 @@ def fit_combiner(evidence: Floats, labels: Ints, weights: Floats) -> Combiner:
 
 def _relative(evidence: Floats) -> Floats:
     return evidence - evidence.mean(axis=1, keepdims=True)
+
+
+def alone(evidence: Floats, kind: str) -> Floats:
+    """By one kind of evidence alone, each class's lead over the best of the other classes."""
+    scores = evidence[..., EVIDENCE.index(kind)]
+    second, first = np.partition(scores, -2, axis=1)[:, -2:].T[:, :, None]
+    return scores - np.where(scores == first, second, first)

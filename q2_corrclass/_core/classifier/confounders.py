@@ -25,9 +25,9 @@ def from_batch(batches: Ints, labels: Ints, folds: Ints) -> Floats:
     scores = np.empty((len(labels), classes))
     for fold in np.unique(folds):
         out = folds == fold
-        shares = np.full((batches.max() + 1, classes), 1 / np.count_nonzero(~out))
+        fractions = np.full((batches.max() + 1, classes), 1 / np.count_nonzero(~out))
         np.add.at(
-            shares, (batches[~out], labels[~out]), 1 / np.bincount(labels[~out])[labels[~out]]
+            fractions, (batches[~out], labels[~out]), 1 / np.bincount(labels[~out])[labels[~out]]
         )
-        scores[out] = shares[batches[out]]
+        scores[out] = fractions[batches[out]]
     return scores / scores.sum(axis=1, keepdims=True)

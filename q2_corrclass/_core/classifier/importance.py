@@ -1,15 +1,16 @@
 """Which features set the classes apart, by their abundance or by their correlations."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Matrix, dense
-from ..values import Values
+from ..arrays import Floats, Ints, dense
+from ..schema import stored
+from ..study import Study
 from .abundance import shift_signal
 from .linear_algebra import class_means
-from .model import Settings, as_kind, choose_features, pretreat
+from .model import ClassifierSettings
 from .ranks import fit_ranks
 from .structure import standardise
 from .weights import effective_sizes, sample_weights
@@ -19,6 +20,7 @@ NOISE_REACH = 5  # standard errors: an excess within this counts for less than h
 LEAST_SKILL = 0.01  # keeps a ranking when nothing separates the classes
 
 
+@stored("differences")
 @dataclass(frozen=True)
 class Differences:
     """Per feature of the table. A class or partner of -1 means that the feature was not used."""
@@ -37,16 +39,14 @@ class Differences:
         return parts / (parts.sum() or 1)
 
 
-def find_differences(
-    x: Matrix, labels: Ints, subjects: Ints, kind: Values, settings: Settings
-) -> Differences:
-    x = as_kind(x, kind)
-    kept, compared = choose_features(x, labels, kind, replace(settings, rule="calibrated"))
-    chosen, weights = x[:, kept], sample_weights(labels, subjects)
+def find_differences(study: Study, settings: ClassifierSettings) -> Differences:
+    x, scale, labels = study.x, study.scale, study.labels.codes
+    kept, compared = settings.calibrated().choose_features(study)
+    chosen, weights = x[:, kept], sample_weights(labels, study.subjects.codes)
     shift, rewiring = np.zeros((2, x.shape[1]))
     highest, tightest, partner = np.full((3, x.shape[1]), -1)
 
-    ranks = fit_ranks(chosen, kind)[1]
+    ranks = fit_ranks(chosen, scale)[1]
     means = class_means(ranks, labels, weights)
     ranks -= means[labels]
     within = np.einsum("i,ij,ij->j", weights / weights.sum(), ranks, ranks)
@@ -54,10 +54,10 @@ def find_differences(
     highest[kept] = means.argmax(axis=0)
 
     used = kept[compared]
-    *_, groups = standardise(pretreat(chosen, kind, settings.prior, compared), labels, weights)
+    *_, groups = standardise(scale.log_ratios(chosen, settings.prior, compared), labels, weights)
     # The zeros of features that a class lacks all move together, which is no correlation of theirs.
     occurs = class_means(1.0 * (dense(x[:, used]) != 0), labels, weights) >= LEAST_PRESENT
-    occurs |= kind == "continuous"
+    occurs |= not scale.zero_is_absent
     valid = occurs[:, :, None] & occurs[:, None] & ~np.eye(len(used), dtype=bool)
     correlations = np.array([rows.T @ rows for _, rows in groups]) * valid
     classes = valid.sum(axis=0)

@@ -1,4 +1,4 @@
-"""Whether a sample is unlike every class."""
+"""Each class's mean profile, and how far from it the class's own samples reach."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -6,54 +6,55 @@ from typing import Annotated
 import numpy as np
 from scipy import sparse, stats
 
-from ..arrays import Bools, Floats, Ints, Matrix, cell_rows, dense, row_dots, row_squares
+from ..arrays import Floats, Ints, Matrix, row_dots, row_squares
 from ..distortion import CONSTANT
+from ..novelty import Neighbourhood, Points
+from ..preparation.scale import Scale
+from ..schema import stored
 from .linear_algebra import class_means
 
-FALSE_ALARMS = 0.005  # the share of a class's own new samples that may fall beyond its limit
+FALSE_ALARMS = 0.005  # the fraction of a class's own new samples that may fall beyond its limit
 ROOT = 0.25  # abundances are compared as fourth roots, so that no one feature decides
 TINY = 1e-12
 
 
+@stored("class-profiles")
 @dataclass(frozen=True)
-class Novelty:
-    """Each class's mean profile, and how far from it the class's own samples reach."""
+class ClassProfiles:
+    classes: Annotated[tuple[Neighbourhood, ...], "classes"]
+    weights: Annotated[Floats, None]  # of the kept features, if distances are not by direction
+    root: float = ROOT
 
-    centres: Annotated[Floats, "classes", "profile"]
-    scale: Annotated[Floats, None]  # per feature of a continuous table; otherwise empty
-    limits: Annotated[Floats, "classes"]
-
-    def unlike(self, x: Matrix) -> Bools:
-        profiles, continuous = _profiles(x, self.scale), len(self.scale) > 0
-        distances = _distances(
-            profiles @ self.centres.T,
-            row_squares(profiles)[:, None],
-            row_squares(self.centres),
-            continuous,
-        )
-        return (distances - self.limits).min(axis=1) > 0
+    def novelty(self, x: Matrix, kept: Ints) -> Floats:
+        profiles = _profiles(x, kept, self.weights, self.root)
+        points = Points(profiles, row_squares(profiles))
+        return np.min([each.novelty(points) for each in self.classes], axis=0)
 
 
-def fit_novelty(x: Matrix, labels: Ints, subjects: Ints) -> Novelty:
-    """A limit bounds the distances of samples from their class's mean without their own subject.
-
-    `x` is dense if it is continuous and CSR if not.
-    """
-    continuous = not sparse.issparse(x)
-    scale = np.empty(0)
-    if continuous:
-        spread = x.std(axis=0)
-        scale = 1 / np.where(spread > CONSTANT * np.abs(x).max(axis=0), spread, 1)
-    profiles = _profiles(x, scale)
-    centres = class_means(profiles, labels, np.ones(len(labels)))
-    limits = [
-        _limit(profiles[labels == label], subjects[labels == label], centre, continuous)
-        for label, centre in enumerate(centres)
-    ]
-    return Novelty(centres, scale, np.array(limits))
+def fit_profiles(
+    x: Matrix, kept: Ints, scale: Scale, labels: Ints, subjects: Ints
+) -> ClassProfiles:
+    """A limit bounds the distances of samples from their class's mean without their own subject."""
+    weights, by_direction = np.empty(0), scale.zero_is_absent
+    if not by_direction:
+        deviation, size = x[:, kept].std(axis=0), np.abs(x[:, kept]).max(axis=0)
+        weights = 1 / np.where(deviation > CONSTANT * size, deviation, 1)
+    profiles, classes = _profiles(x, kept, weights, ROOT), []
+    for label, centre in enumerate(class_means(profiles, labels, np.ones(len(labels)))):
+        limit = _limit(profiles[labels == label], subjects[labels == label], centre, by_direction)
+        classes.append(around(centre, limit, by_direction))
+    return ClassProfiles(tuple(classes), weights)
 
 
-def _limit(profiles: Matrix, subjects: Ints, centre: Floats, continuous: bool) -> float:
+def around(centre: Floats, limit: float, by_direction: bool) -> Neighbourhood:
+    """Between directions, a limit on √(−log cosine) becomes one on the chord."""
+    if by_direction:
+        centre = centre / np.sqrt(centre @ centre + TINY**2)
+        limit = float(np.sqrt(2 - 2 * np.exp(-(min(limit, 10) ** 2)))) + TINY
+    return Neighbourhood(Points(centre[None], row_squares(centre[None])), 1, limit)
+
+
+def _limit(profiles: Matrix, subjects: Ints, centre: Floats, by_direction: bool) -> float:
     _, subject, sizes = np.unique(subjects, return_inverse=True, return_counts=True)
     if len(sizes) < 2:
         return float(np.finfo(float).max)
@@ -62,28 +63,18 @@ def _limit(profiles: Matrix, subjects: Ints, centre: Floats, continuous: bool) -
         own = sparse.csr_matrix((np.ones(len(subject)), (subject, range(len(subject))))) @ own
         own = own[subject]
     total, others = centre * len(subject), len(subject) - sizes[subject]
-    distances = _distances(
-        (profiles @ total - row_dots(profiles, own)) / others,
-        row_squares(profiles),
-        (total @ total - 2 * (own @ total) + row_squares(own)) / others**2,
-        continuous,
-    )
+    products, squares = (profiles @ total - row_dots(profiles, own)) / others, row_squares(profiles)
+    rest = (total @ total - 2 * (own @ total) + row_squares(own)) / others**2
+    if by_direction:  # unbounded as the overlap vanishes, and so nearer to a bell curve
+        cosines = products / np.sqrt(np.maximum(squares * rest, TINY))
+        distances = np.sqrt(-np.log(np.clip(cosines, TINY, 1)))
+    else:
+        distances = np.sqrt(np.maximum(squares + rest - 2 * products, 0))
     reach = stats.t.isf(FALSE_ALARMS, len(sizes) - 1) * np.sqrt(1 + 1 / len(sizes))
     return float(distances.mean() + reach * distances.std(ddof=1) + np.sqrt(TINY))
 
 
-def _profiles(x: Matrix, scale: Floats) -> Matrix:
-    if len(scale):
-        return dense(x) * scale
-    profiles = x.copy()
-    profiles.data **= ROOT
-    profiles.data /= np.sqrt(row_squares(profiles))[cell_rows(x)]
-    return profiles
+def _profiles(x: Matrix, kept: Ints, weights: Floats, root: float) -> Matrix:
+    from sklearn.preprocessing import normalize
 
-
-def _distances(products: Floats, squares: Floats, others: Floats, continuous: bool) -> Floats:
-    """Euclidean for continuous values; otherwise from the cosine, unbounded as overlap vanishes."""
-    if continuous:
-        return np.sqrt(np.maximum(squares + others - 2 * products, 0))
-    cosines = products / np.sqrt(np.maximum(squares * others, TINY))
-    return np.sqrt(-np.log(np.clip(cosines, TINY, 1)))
+    return x[:, kept] * weights if len(weights) else normalize(x.power(root), copy=False)

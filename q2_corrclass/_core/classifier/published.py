@@ -7,8 +7,9 @@ from typing import Annotated
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..distortion import Reference, distortion, reference
-from ..resources import spread
+from ..distortion import Correlations, correlations, distortion
+from ..resources import map_threads
+from ..schema import stored
 
 # Each sample needs an eigenproblem of the class's rank for every class and artificial dimension.
 # At this rank that is about a third of a second per sample and class.
@@ -17,23 +18,26 @@ USUAL_MAX_DIMENSION = 10  # the terms of φ cancel more and more beyond this
 MAX_DIMENSIONS = 1000  # values in the grid
 
 
+@stored("published-rule")
 @dataclass(frozen=True)
 class Published:
-    references: Annotated[tuple[Reference, ...], "classes"]
+    classes: Annotated[tuple[Correlations, ...], "classes"]
     dimensions: Annotated[Ints, "dimensions"]
     alpha: float
 
     def __post_init__(self) -> None:
         if not 0 < len(self.dimensions) <= MAX_DIMENSIONS or self.dimensions.min() < 2:
             raise ValueError(f"there must be 1 to {MAX_DIMENSIONS} dimensions, of 2 or more")
-        if not 0 < self.alpha < 1 or max(len(g.values) for g in self.references) > MAX_RANK:
+        if not 0 < self.alpha < 1 or max(len(g.values) for g in self.classes) > MAX_RANK:
             raise ValueError("its alpha or its rank is out of range")
 
     def affinities(self, x: Floats) -> Floats:
         """ψ̄, samples × classes (Eq. 32 and 33)."""
-        cases = list(product(self.references, self.dimensions.tolist()))
-        phi = spread(lambda case: distortion(case[0], x, case[1], self.alpha), cases, "Distortions")
-        shape = len(self.references), len(self.dimensions), len(x)
+        cases = list(product(self.classes, self.dimensions.tolist()))
+        phi = map_threads(
+            lambda case: distortion(case[0], x, case[1], self.alpha), cases, "Distortions"
+        )
+        shape = len(self.classes), len(self.dimensions), len(x)
         return (1 / np.reshape(phi, shape)).mean(axis=1).T
 
 
@@ -45,8 +49,8 @@ def fit_published(
     if sizes.min() < 2:
         raise ValueError("The published rule needs at least 2 samples in every class.")
     largest = min(max_dimension or USUAL_MAX_DIMENSION, sizes.min())
-    references = tuple(reference(x[labels == label]) for label in range(len(sizes)))
-    return Published(references, np.arange(2, largest + 1, step), float(alpha))
+    classes = tuple(correlations(x[labels == label]) for label in range(len(sizes)))
+    return Published(classes, np.arange(2, largest + 1, step), float(alpha))
 
 
 def require_small_rank(labels: Ints, features: int) -> None:

@@ -9,23 +9,25 @@ from scipy import linalg, sparse
 
 from ..arrays import Floats, Ints, row_blocks, row_squares
 from ..order import at_most
+from ..schema import stored
 from .linear_algebra import leading_axes
-from .weights import SUBJECT_SHARE, discount, repeat_groups, sample_weights
+from .weights import SUBJECT_CORRELATION, discount, repeat_groups, sample_weights
 
 MAX_LANDMARKS = 1024  # above this many samples, a seeded subset spans the kernel (Nyström)
 # With more features than this, half as many do: the kernel is then nearly linear, and the evidence
 # from abundance makes up for what they miss.
 WIDE = 256
 AXES = 25  # features that move together are less noisy, so these leading axes are stretched...
-STRETCH_FROM = 0.002  # ...the more, the further their share of the variance exceeds this
-ROOTS_SHARE = 0.15  # ranks forget which features dominate a sample; root proportions restore it
-LINEAR_SHARE = 0.05  # lets the kernel follow a trend beyond its nearest samples
+STRETCH_FROM = 0.002  # ...the more, the further their part of the variance exceeds this
+ROOTS_WEIGHT = 0.15  # ranks forget which features dominate a sample; root proportions restore it
+LINEAR_WEIGHT = 0.05  # lets the kernel follow a trend beyond its nearest samples
 RIDGE = 0.1
 JITTER = 1e-4  # keeps the equations solvable when two landmarks are the same
 BLOCK_ROWS = 400  # enough for matrix products to reach their speed
 TINY = 1e-12
 
 
+@stored("kernel")
 @dataclass(frozen=True)
 class Kernel:
     """A map from samples to points, and the landmark points that samples are compared with."""
@@ -35,6 +37,7 @@ class Kernel:
     roots_mean: Annotated[Floats, "dominant"]
     roots_scale: float
     landmarks: Annotated[NDArray[np.float32], "landmarks", "coordinates"]
+    linear_weight: float = LINEAR_WEIGHT
 
     def __post_init__(self) -> None:
         if self.typical_size <= 0:
@@ -54,7 +57,9 @@ class Kernel:
         landmarks = self.landmarks.astype(ranks.dtype, copy=False)
         out = np.empty((len(ranks), len(landmarks)), ranks.dtype)
         for rows in row_blocks(len(ranks), 1, BLOCK_ROWS):
-            out[rows] = _kernel(self.points(ranks[rows], roots[rows]), landmarks)
+            out[rows] = _kernel(
+                self.points(ranks[rows], roots[rows]), landmarks, self.linear_weight
+            )
         return out
 
 
@@ -67,7 +72,7 @@ def fit_kernel(ranks: Floats, roots: Floats, seed: int) -> tuple[Kernel, Floats,
         axes.T * np.sqrt(extra),
         float(total + values @ extra) / len(ranks),
         roots.mean(axis=0),
-        float(np.sqrt(ROOTS_SHARE / (roots.var(axis=0).sum() + TINY))),
+        float(np.sqrt(ROOTS_WEIGHT / (roots.var(axis=0).sum() + TINY))),
         np.empty((0, 0), np.float32),
     )
     most = MAX_LANDMARKS // 2 if ranks.shape[1] > WIDE else MAX_LANDMARKS
@@ -99,7 +104,7 @@ def fit_ridge(similar: Floats, penalty: Floats, labels: Ints, subjects: Ints) ->
     classes = labels.max() + 1
     group, repeats = repeat_groups(labels, subjects)
     root_weights = np.sqrt(sample_weights(labels, subjects) / discount(repeats))[:, None]
-    remains = np.sqrt((1 - SUBJECT_SHARE) * discount(repeats))[:, None]
+    remains = np.sqrt((1 - SUBJECT_CORRELATION) * discount(repeats))[:, None]
     targets = (np.eye(classes)[labels] - 1 / classes) * remains * root_weights
     repeated = repeats.max() > 1
     if repeated:
@@ -118,13 +123,13 @@ def fit_ridge(similar: Floats, penalty: Floats, labels: Ints, subjects: Ints) ->
     return linalg.cho_solve(factor, moments, check_finite=False)
 
 
-def _kernel(points: Floats, landmarks: Floats) -> Floats:
+def _kernel(points: Floats, landmarks: Floats, linear_weight: float) -> Floats:
     products = points @ landmarks.T
     out = -2 * products
     out += 1 + row_squares(points)[:, None]
     out += row_squares(landmarks)
     np.reciprocal(out, out=out)
-    products *= LINEAR_SHARE
+    products *= linear_weight
     out += products
     out += 1
     return out

@@ -1,69 +1,75 @@
-"""Held-out predictions: by fold, by batch, and with shuffled labels."""
-
-from dataclasses import dataclass, replace
+"""The cross-validation of a classifier: what is tried, and the record made of it."""
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, Matrix
-from ..folds import assign_folds, class_counts, shuffle_labels
-from ..values import Reading
-from .calibrated import LEAST_TRAINING
-from .model import Classifier, Settings, Verdicts, choose_features, fit_classifier
-from .scores import auc
+from ..assessment import Assessment, Result, Task, pooled
+from ..model import Prediction
+from ..splitters import Folds, LeftOutBatches, Shuffles
+from ..statistics.scores import auc
+from ..study import Study
+from ..table import Table
+from .combiner import alone
+from .confounders import from_batch, from_depth
+from .importance import find_differences
+from .model import ClassifierSettings
+from .records import Classification, Design, FittedClassifier, Validation
 
 
-@dataclass(frozen=True)
-class Study:
-    """The labelled samples, and how to learn from them."""
+def plan(settings: ClassifierSettings, folds: Folds, permutations: int) -> Assessment:
+    tasks = [
+        Task("folds", settings, folds),
+        Task("batches", settings, LeftOutBatches()),
+        Task("shuffles", settings, Shuffles(folds, permutations)),
+    ]
+    if settings.rule != "calibrated":  # only that rule says what separates the classes
+        tasks.append(Task("evidence", settings.calibrated(), folds))
+    return Assessment(tuple(tasks))
 
-    x: Matrix
-    labels: Ints
-    subjects: Ints
-    reading: Reading
-    settings: Settings
 
-    def fit(self, rows: Bools | slice = slice(None)) -> Classifier:
-        chosen = self.x[rows], self.labels[rows], self.subjects[rows]
-        return fit_classifier(*chosen, self.reading, self.settings)
-
-    def check_size(self) -> None:
-        """Refuse now what the final fit would refuse later."""
-        choose_features(self.x, self.labels, self.reading.kind, self.settings)
-
-    def folds(self, cv: int) -> Ints:
-        return assign_folds(self.labels, self.subjects, cv, self.settings.random_state)
-
-    def can_hold_out(self, out: Bools) -> bool:
-        left = class_counts(self.labels, self._apart_from(out).astype(np.int64))
-        return len(left) == 2 and bool(left[1].min() >= LEAST_TRAINING)
-
-    def hold_out(self, out: Bools) -> Verdicts:
-        """Classify some samples by a model that has seen neither them nor their subjects."""
-        return self.fit(self._apart_from(out)).predict(self.x[out])
-
-    def explain(self, out: Bools) -> Verdicts:
-        """`hold_out`, always with the evidence of the calibrated rule."""
-        verdicts = self.hold_out(out)
-        if self.settings.rule == "calibrated":
-            return verdicts
-        calibrated = replace(self, settings=replace(self.settings, rule="calibrated"))
-        return verdicts._replace(evidence=calibrated.hold_out(out).evidence)
-
-    def shuffled_auc(self, cv: int, permutation: int) -> float:
-        """The whole cross-validation again, on one shuffle of the labels.
-
-        A shuffle that leaves a class too small to train on counts as perfect, which can only
-        raise the p-value.
-        """
-        rng = np.random.default_rng([self.settings.random_state, permutation])
-        study = replace(self, labels=shuffle_labels(self.labels, self.subjects, rng))
-        folds = study.folds(cv)
-        probabilities: Floats = np.empty((len(folds), self.labels.max() + 1))
-        for fold in np.unique(folds):
-            if not study.can_hold_out(folds == fold):
-                return 1.0
-            probabilities[folds == fold] = study.hold_out(folds == fold).probabilities
-        return auc(study.labels, probabilities)
-
-    def _apart_from(self, out: Bools) -> Bools:
-        return ~np.isin(self.subjects, self.subjects[out])
+def validated(
+    table: Table,
+    study: Study,
+    fitted: FittedClassifier,
+    folds: Folds,
+    results: dict[str, list[Result]],
+) -> Classification:
+    """The study's samples as they were held out, and the table's others by the final model."""
+    held_out, labels = pooled(results["folds"], len(study)), study.labels.codes
+    evidence = np.asarray(pooled(results.get("evidence", results["folds"]), len(study)).evidence)
+    rows, assigned, depth = (
+        table.samples.get_indexer(study.table.samples),
+        folds.assign(study),
+        study.depth,
+    )
+    others = np.setdiff1d(np.arange(len(table.samples)), rows)
+    final = fitted.model.predict_matched(study.scale.arrange(table.x[others]))
+    found = Prediction.join([(rows, held_out), (others, final)], len(table.samples))
+    design = Design(
+        rows,
+        labels,
+        study.subjects.codes,
+        assigned,
+        folds.cv,
+        None if depth is None else from_depth(depth, labels, assigned),
+        tuple(table.features),
+        find_differences(study, fitted.model.settings),
+        study.batches,
+        None if study.batches is None else from_batch(study.batches.codes, labels, assigned),
+    )
+    skills = (auc(labels, alone(evidence, kind)) for kind in ("abundance", "structure"))
+    by_batch = [Result(rows[:0], fitted.model.blank()), *results["batches"]]
+    validation = Validation(
+        evidence,
+        design.differences.importances(*skills),
+        None if study.batches is None else pooled(by_batch, len(study)).scores,
+        np.sort([each.score for each in results["shuffles"]]),
+        design,
+    )
+    return Classification(
+        fitted.classes,
+        tuple(table.samples),
+        np.ones(len(table.samples), bool),
+        Prediction(found.scores, found.status, found.novelty, found.affinities),
+        fitted.summary,
+        validation,
+    )

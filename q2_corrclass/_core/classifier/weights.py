@@ -4,9 +4,9 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 
-# The assumed share of a sample's noise that it has in common with its subject's other samples of
+# The assumed fraction of a sample's noise that it has in common with its subject's other samples of
 # the same class. Many repeats of one subject then count as about 1/0.4 samples.
-SUBJECT_SHARE = 0.4
+SUBJECT_CORRELATION = 0.4
 
 
 def repeat_groups(labels: Ints, subjects: Ints) -> tuple[Ints, Ints]:
@@ -19,7 +19,7 @@ def repeat_groups(labels: Ints, subjects: Ints) -> tuple[Ints, Ints]:
 
 def discount(repeats: Ints) -> Floats:
     """What a sample is worth as one of so many repeats."""
-    return 1 / (1 + SUBJECT_SHARE * (repeats - 1))
+    return 1 / (1 + SUBJECT_CORRELATION * (repeats - 1))
 
 
 def sample_weights(labels: Ints, subjects: Ints) -> Floats:

@@ -39,7 +39,7 @@ def feature_pair_tests(z: Floats, x: Floats, groupings: Floats) -> tuple[Floats,
     """p- and q-values of the feature pairs, in the order of `numpy.triu_indices(features, 1)`.
 
     A pair must stand out both in `z` and in `x` before standardising. The first cannot be misled
-    by shifts or spreads, and the second not by a rare feature that a few subjects carry.
+    by shifts or deviations, and the second not by a rare feature that a few subjects carry.
     """
     groupings = groupings[: 1 + PAIR_SHUFFLES]
     p_values = np.maximum(*(_pooled_p_values(v, groupings) for v in (z, x - x.mean(axis=0))))
@@ -47,7 +47,7 @@ def feature_pair_tests(z: Floats, x: Floats, groupings: Floats) -> tuple[Floats,
 
 
 def _pooled_p_values(z: Floats, groupings: Floats) -> Floats:
-    """Each pair's difference is scaled by its spread under shuffling; then all share one null."""
+    """Each pair's difference is scaled by its deviation under shuffling; all share one null."""
     one, other = groupings.T, 1 - groupings.T
     contrasts = one / one.sum(axis=0) - other / other.sum(axis=0)
     left, right = np.triu_indices(z.shape[1], 1)
@@ -55,8 +55,8 @@ def _pooled_p_values(z: Floats, groupings: Floats) -> Floats:
     scaled = np.empty((len(left), len(groupings)), np.float32)
     for pairs in row_blocks(len(left), len(z) + len(groupings)):
         differences = (columns[left[pairs]] * columns[right[pairs]]) @ contrasts
-        spread = np.sqrt(np.einsum("ij,ij->i", differences, differences) / len(groupings))
-        scaled[pairs] = np.abs(differences) / np.where(spread > 0, spread, 1)[:, None]
+        deviation = np.sqrt(np.einsum("ij,ij->i", differences, differences) / len(groupings))
+        scaled[pairs] = np.abs(differences) / np.where(deviation > 0, deviation, 1)[:, None]
     null = np.sort(scaled, axis=None)
     return 1 - np.searchsorted(null, scaled[:, 0] * (1 - 1e-6)) / len(null)
 

@@ -10,6 +10,7 @@ from sklearn.svm import SVC
 
 from ..arrays import Bools, Floats, Ints, check_codes, row_blocks
 from ..order import at_most
+from ..schema import stored
 
 MAX_KERNEL = 5000  # samples: a kernel matrix of 200 MB
 NEAR_MARGIN = 1.2  # the margin is at 1, and moves a little in the second fit
@@ -18,6 +19,7 @@ LEAF = -1  # what scikit-learn gives as the children of a leaf
 VARIANCE_FLOOR = 0.01  # of the mean variance: a feature may be constant within both classes
 
 
+@stored("support-vectors")
 @dataclass(frozen=True)
 class SupportVectors:
     """A support vector machine with a radial kernel and scikit-learn's default settings."""
@@ -60,6 +62,7 @@ class SupportVectors:
         return self.decide(x) > 0
 
 
+@stored("forest")
 @dataclass(frozen=True)
 class Forest:
     """A random forest, with the nodes of all its trees in one list."""
@@ -69,7 +72,7 @@ class Forest:
     children: Annotated[Ints, "nodes", 2]
     feature: Annotated[Ints, "nodes"]
     threshold: Annotated[Floats, "nodes"]
-    share: Annotated[Floats, "nodes"]  # of members among a node's training samples
+    fraction: Annotated[Floats, "nodes"]  # of members among a node's training samples
 
     def __post_init__(self) -> None:
         nodes = len(self.children)
@@ -100,18 +103,19 @@ class Forest:
     def predict(self, x: Floats) -> Bools:
         cells = x.astype(np.float32)  # as scikit-learn compares them
         blocks = row_blocks(len(x), len(self.roots))
-        return np.concatenate([self._mean_share(cells[rows]) > 0.5 for rows in blocks])
+        return np.concatenate([self._mean_fraction(cells[rows]) > 0.5 for rows in blocks])
 
-    def _mean_share(self, x: np.ndarray) -> Floats:
+    def _mean_fraction(self, x: np.ndarray) -> Floats:
         node = np.tile(self.roots, len(x))
         walking = np.arange(len(node))
         while len(walking := walking[self.children[node[walking], 0] != LEAF]):
             here = node[walking]
             above = x[walking // len(self.roots), self.feature[here]] > self.threshold[here]
             node[walking] = self.children[here, above.astype(int)]
-        return self.share[node].reshape(len(x), -1).mean(axis=1)
+        return self.fraction[node].reshape(len(x), -1).mean(axis=1)
 
 
+@stored("discriminant")
 @dataclass(frozen=True)
 class Discriminant:
     """Diagonal linear discriminant analysis (DLDA), with equal priors."""
@@ -130,8 +134,19 @@ class Discriminant:
         return (x - self.midpoint) @ self.weights > 0
 
 
-Classifier = SupportVectors | Forest | Discriminant
-CLASSIFIERS: dict[str, type[Classifier]] = {
+@stored("constant")
+@dataclass(frozen=True)
+class Constant:
+    """Stands in for a classifier that had only one kind of sample to learn from."""
+
+    answer: bool
+
+    def predict(self, x: Floats) -> Bools:
+        return np.full(len(x), self.answer)
+
+
+BinaryClassifier = SupportVectors | Forest | Discriminant | Constant
+CLASSIFIERS: dict[str, type[SupportVectors | Forest | Discriminant]] = {
     "svm": SupportVectors,
     "rf": Forest,
     "dlda": Discriminant,

@@ -3,12 +3,15 @@
 import numpy as np
 from scipy import stats
 
-from ..arrays import Bools, Floats
+from ..arrays import Bools, Floats, Ints, Matrix
+from ..order import at_most
+from .profiles import Profiler
 
 ERROR_RATE = 0.05  # the chance of any false marker in a set of samples that was fixed beforehand
 MIN_RISE = 0.1  # of the largest rise: in a big table, trivial differences are significant too
 OUTLIER_DEVIATIONS = 3.0  # the usual fence, in robust standard deviations
 RIDGE = 0.1  # of the mean variance, so that a feature that hardly varies does not rule a score
+RANKING_SAMPLES = 1000  # of the members, and of the others: plenty to rank the markers
 
 
 def rises(centred: Floats, members: Bools) -> Floats:
@@ -38,10 +41,12 @@ def levels(scores: Floats, members: Bools, new: Floats | None = None) -> Floats:
     return ((scores if new is None else new) - outside) / (inside - outside)
 
 
-def prominence(profiles: Floats, members: Bools) -> Floats:
-    """Orders a bicluster's features for a reader: the rise, discounted where it is inconsistent."""
-    rise = profiles[members].mean(axis=0) - profiles[~members].mean(axis=0)
-    return rise * np.abs(rise) * np.sqrt(precision(profiles.var(axis=0)))
+def rank_markers(x: Matrix, profiler: Profiler, members: Bools, columns: Ints) -> Ints:
+    """A bicluster's columns in order for a reader: by their rise, less where it is inconsistent."""
+    sides = [at_most(np.flatnonzero(side), RANKING_SAMPLES) for side in (members, ~members)]
+    inside, outside = (profiler.select(profiler.rarefy(x[rows]), columns) for rows in sides)
+    rise, variance = inside.mean(axis=0) - outside.mean(axis=0), np.r_[inside, outside].var(axis=0)
+    return columns[np.argsort(-rise * np.abs(rise) * np.sqrt(precision(variance)), kind="stable")]
 
 
 def outlying(values: Floats) -> float:

@@ -2,37 +2,42 @@
 pattern of their answers."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
 from ..arrays import Bools, Floats, Ints, Matrix, check_codes, row_blocks
-from ..folds import subject_codes
+from ..model import MINOR, UNLIKE, USUAL, Model, Prediction
+from ..novelty import Neighbourhood, check_width
+from ..preparation.matching import Preparation
 from ..progress import progress
 from ..resources import require_memory
-from ..values import Reading
+from ..schema import stored
+from ..settings import Between, Seed, Settings
+from ..study import Study
 from .biclusters import Biclusters
-from .classifiers import CLASSIFIERS, Classifier, Forest
+from .classifiers import CLASSIFIERS, BinaryClassifier, Constant, Forest
 from .markers import outlying, precision
-from .novelty import Points, Reference, fit_references
-from .profiles import COPIES, Profiler, Training, prepare
+from .novelty import fit_neighbourhoods
+from .profiles import COPIES, Profiler, Profiles, make_profiles
 
 MAX_GATE = 0.7  # of the way up to the members' median: however alike they are, so high will do
-REFERENCE_FEATURES = 2000  # the most variable, on which a sample is judged unlike the others
+NOVELTY_FEATURES = 2000  # the most variable, on which a sample is judged unlike the others
 
-STATUSES = ("major", "minor", "unknown", "empty")
-MAJOR, MINOR, UNKNOWN, EMPTY = range(len(STATUSES))
+Learner = Literal["svm", "rf", "dlda"]
 
 
+@stored("composite-settings")
 @dataclass(frozen=True)
-class ModelSettings:
-    classifier: Literal["svm", "rf", "dlda"] = "svm"
-    min_subgroup_size: int = 5
+class CompositeSettings(Settings):
+    classifier: Learner = "svm"
+    min_subgroup_size: Annotated[int, Between(1)] = 5
     gate: bool = True
-    random_state: int = 0
+    random_state: Seed = 0
 
 
+@stored("gate")
 @dataclass(frozen=True)
 class Gate:
     """A member must score like the members, not merely above the other samples."""
@@ -52,12 +57,13 @@ class Gate:
         return x @ self.weights >= self.threshold
 
 
+@stored("component")
 @dataclass(frozen=True)
 class Component:
     """One bicluster's classifier, m_i in the paper, on its `columns` of the profile."""
 
     columns: Annotated[Ints, "markers"]
-    classifier: Classifier
+    classifier: BinaryClassifier
     gate: Gate | None
 
     def __post_init__(self) -> None:
@@ -68,37 +74,38 @@ class Component:
         return self.classifier.predict(x) & (self.gate is None or self.gate.passes(x))
 
 
+@stored("composite-model")
 @dataclass(frozen=True)
-class Assignment:
-    """Each sample's answers from the classifiers, and what the model makes of them."""
+class CompositeModel(Model):
+    """Its scores are each bicluster's answer. `patterns` are those of the training samples, the
+    commonest first. There is a neighbourhood for each major pattern, then one of all the samples,
+    by which the other patterns are judged."""
 
-    patterns: Bools  # samples × biclusters
-    status: Ints  # an index into STATUSES
-    novelty: Floats  # above 1 is unlike the training samples; NaN for an empty sample
+    judges_all: ClassVar[bool] = True
 
-
-@dataclass(frozen=True)
-class CompositeModel:
-    """`patterns` are those of the training samples, the commonest first. `references` has one entry
-    for each major pattern, then one of all the samples, by which the other patterns are judged."""
-
-    settings: ModelSettings
+    settings: CompositeSettings
     profiler: Profiler
     components: Annotated[tuple[Component, ...], "biclusters"]
     patterns: Annotated[Bools, "patterns", "biclusters"]
     sizes: Annotated[Ints, "patterns"]
-    references: tuple[Reference, ...]
+    neighbourhoods: tuple[Neighbourhood, ...]
 
     def __post_init__(self) -> None:
-        width = len(self.profiler.features)
         for component in self.components:
-            check_codes(component.columns, width, "features")
-        if {reference.exemplars.profiles.shape[1] for reference in self.references} != {width}:
-            raise ValueError("its reference samples have the wrong shape")
+            check_codes(component.columns, self.cells_per_sample, "features")
+        check_width(self.neighbourhoods, self.cells_per_sample)
         if not len(self.sizes) or (np.diff(self.sizes) > 0).any() or self.sizes[-1] < 1:
             raise ValueError("its subgroups' sizes are not valid")
-        if len(self.references) != self.majors + 1:
-            raise ValueError("its subgroups and their reference samples do not match")
+        if len(self.neighbourhoods) != self.majors + 1:
+            raise ValueError("its subgroups and their exemplars do not match")
+
+    @property
+    def preparation(self) -> Preparation:  # type: ignore[override]
+        return self.profiler.preparation
+
+    @property
+    def cells_per_sample(self) -> int:
+        return len(self.profiler.features)
 
     @property
     def majors(self) -> int:
@@ -106,42 +113,38 @@ class CompositeModel:
 
     def distances(self) -> Floats:
         """Between the mean profiles of the major subgroups."""
-        means = np.array([each.exemplars.profiles.mean(axis=0) for each in self.references])
+        means = np.array([each.exemplars.profiles.mean(axis=0) for each in self.neighbourhoods])
         return squareform(pdist(means))[:-1, :-1]
 
-    def assign(self, x: Matrix) -> Assignment:
-        """Columns beyond those of the training table are features that it did not have."""
-        patterns = np.zeros((x.shape[0], len(self.components)), bool)
-        subgroup, novelty = np.full(x.shape[0], -1), np.full(x.shape[0], np.nan)
-        empty = self.profiler.reading.empty(x)
-        filled = np.flatnonzero(~empty)
-        blocks = list(row_blocks(len(filled), len(self.profiler.features)))
-        for block in progress(blocks, "Assigning samples"):
-            rows = filled[block]
-            rescaled = self.profiler.rescale(x[rows])
-            patterns[rows] = _answers(self.components, rescaled, self.profiler)
-            subgroup[rows] = find_rows(self.patterns, patterns[rows])
-            points = Points.of(rescaled, self.profiler)
-            judge = np.where(subgroup[rows] < 0, self.majors, subgroup[rows].clip(max=self.majors))
-            for index in np.unique(judge):
-                judged = np.flatnonzero(judge == index)
-                novelty[rows[judged]] = self.references[index].novelty(points[judged])
-        unknown = (subgroup < 0) | (novelty > 1)
-        status = np.select(
-            [empty, unknown, subgroup >= self.majors], [EMPTY, UNKNOWN, MINOR], MAJOR
-        )
-        return Assignment(patterns, status, novelty)
+    def blank(self) -> Prediction:
+        return Prediction(np.empty((0, len(self.components))), np.empty(0, np.int64), np.empty(0))
+
+    def judge(self, x: Matrix) -> Prediction:
+        rarefied = self.profiler.rarefy(x)
+        patterns = _answers(self.components, rarefied, self.profiler)
+        subgroup, points = find_rows(self.patterns, patterns), self.profiler.points(rarefied)
+        judge = np.where(subgroup < 0, self.majors, subgroup.clip(max=self.majors))
+        novelty = np.empty(len(subgroup))
+        for index in np.unique(judge):
+            rows = np.flatnonzero(judge == index)
+            novelty[rows] = self.neighbourhoods[index].novelty(points[rows])
+        status = np.select([subgroup < 0, subgroup >= self.majors], [UNLIKE, MINOR], USUAL)
+        return Prediction(patterns.astype(float), status, novelty)
+
+    def explain(self) -> Floats:
+        """Each bicluster counts alike, and within it the features that vary most."""
+        reliance = np.zeros(len(self.preparation.features))
+        for component in self.components:
+            variances = self.profiler.deviation[component.columns] ** 2
+            reliance[self.profiler.features[component.columns]] += variances / variances.sum()
+        return reliance
 
 
-def fit_model(
-    x: Matrix,
-    reading: Reading,
-    biclusters: Biclusters,
-    settings: ModelSettings,
-    subjects: Ints | None = None,
+def fit_composite(
+    study: Study, biclusters: Biclusters, settings: CompositeSettings
 ) -> CompositeModel:
     needed = np.flatnonzero(biclusters.features.any(axis=1))
-    training = prepare(x, reading, REFERENCE_FEATURES, needed)
+    training = make_profiles(study, NOVELTY_FEATURES, needed)
     profiler, rows = training.profiler, training.rows
     components = tuple(
         _fit_component(training, members, np.flatnonzero(marked), settings)
@@ -153,7 +156,7 @@ def fit_model(
     )
     blocks = row_blocks(len(rows), len(profiler.features))
     answers = np.vstack(
-        [_answers(components, training.rescaled[rows[b]], profiler) for b in blocks]
+        [_answers(components, training.rarefied[rows[b]], profiler) for b in blocks]
     )
     patterns, sizes = np.unique(answers, axis=0, return_counts=True)
     order = np.lexsort((-np.arange(len(sizes)), -sizes))
@@ -163,8 +166,8 @@ def fit_model(
         rows[subgroup == index] for index in np.flatnonzero(sizes >= settings.min_subgroup_size)
     ]
     remainder = next((index for index in range(len(groups)) if not patterns[index].any()), None)
-    references = fit_references(training, groups, remainder, subject_codes(subjects, x.shape[0]))
-    return CompositeModel(settings, profiler, components, patterns, sizes, references)
+    neighbourhoods = fit_neighbourhoods(training, groups, remainder, study.subjects.codes)
+    return CompositeModel(settings, profiler, components, patterns, sizes, neighbourhoods)
 
 
 def find_rows(known: Bools, patterns: Bools) -> Ints:
@@ -174,20 +177,17 @@ def find_rows(known: Bools, patterns: Bools) -> Ints:
 
 
 def _fit_component(
-    training: Training, members: Bools, columns: Ints, settings: ModelSettings
+    training: Profiles, members: Bools, columns: Ints, settings: CompositeSettings
 ) -> Component:
     inside = members[training.rows]
-    if inside.all() or not inside.any():
-        raise ValueError(
-            "A bicluster holds every sample of the table, or only empty ones, so no classifier can "
-            "be trained for it. Remove that bicluster."
-        )
+    if inside.all() or not inside.any():  # all its members, or all the others, are held out
+        return Component(columns, Constant(bool(inside.all())), None)
     require_memory(
         COPIES * 8.0 * len(inside) * len(columns),
         f"Training on {len(inside):,} samples and a bicluster's {len(columns):,} features",
         "Fit on some of the samples and predict the rest, or use biclusters with fewer features.",
     )
-    block = training.profiles(training.rows, columns)
+    block = training(training.rows, columns)
     gate = Gate.fit(block, inside) if settings.gate else None
     if gate is not None:
         inside = inside & gate.passes(block)
@@ -195,8 +195,8 @@ def _fit_component(
     return Component(columns, classifier, gate)
 
 
-def _answers(components: tuple[Component, ...], rescaled: Matrix, profiler: Profiler) -> Bools:
-    answers = np.zeros((rescaled.shape[0], len(components)), bool)
+def _answers(components: tuple[Component, ...], rarefied: Matrix, profiler: Profiler) -> Bools:
+    answers = np.zeros((rarefied.shape[0], len(components)), bool)
     for index, component in enumerate(components):
-        answers[:, index] = component.predict(profiler.select(rescaled, component.columns))
+        answers[:, index] = component.predict(profiler.select(rarefied, component.columns))
     return answers

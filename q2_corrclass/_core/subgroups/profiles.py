@@ -6,81 +6,83 @@ from typing import Annotated
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Bools, Floats, Ints, Matrix, as_csr, check_codes, dense, row_blocks, row_sums
-from ..composition import smallest
-from ..order import at_most, content_order
+from ..arrays import Bools, Floats, Ints, Matrix, check_codes, dense
+from ..novelty import Points
+from ..order import at_most
+from ..preparation.matching import Preparation
+from ..preparation.rarefying import common_depth
 from ..resources import require_memory
-from ..values import Reading
-from .rarefying import common_depth, expected_root
+from ..schema import stored
+from ..study import Study
 
 MAX_SAMPLES = 4000  # the search is quadratic in samples; this many show a subgroup of 1% well
 COPIES = 4  # dense arrays of the examined block's size that are alive at once
-WORKING_ARRAYS = 20  # for each cell being rarefied; counting them keeps a block in the cache
-CONSTANT = 1e-12  # a spread this small beside the mean is only rounding
+CONSTANT = 1e-12  # a deviation this small beside the mean is only rounding
+REACH = 3.0  # standard deviations, beyond which a continuous feature adds no more to a distance
 
 
+@stored("profiler")
 @dataclass(frozen=True)
 class Profiler:
     """Turns samples into profiles over `features`, each sample without regard to any other.
 
-    Counts and proportions become the root of their share at a common depth. Continuous
+    Counts and proportions become the root of their proportion at a common depth. Continuous
     features are standardised, and presence stays as it is.
     """
 
-    reading: Reading
+    preparation: Preparation
     depth: float
-    width: int
     features: Annotated[Ints, "profile"]
     centre: Annotated[Floats, "profile"]
-    scale: Annotated[Floats, "profile"]
+    deviation: Annotated[Floats, "profile"]
+    reach: float = REACH
 
     def __post_init__(self) -> None:
-        check_codes(self.features, self.width, "features")
-        if self.depth <= 0 or (self.scale <= 0).any():
-            raise ValueError("a depth or scale is not positive")
+        check_codes(self.features, len(self.preparation.features), "features")
+        if self.depth <= 0 or (self.deviation <= 0).any():
+            raise ValueError("a depth or deviation is not positive")
 
-    def rescale(self, x: Matrix) -> Matrix:
+    def rarefy(self, x: Matrix) -> Matrix:
         """The first step, which keeps every feature and leaves a sparse table sparse."""
-        return _rescale(x, self.reading, self.depth)
+        return self.preparation.scale.rarefied(x, self.depth)
 
-    def select(self, rescaled: Matrix, columns: Ints | slice = slice(None)) -> Floats:
+    def select(self, rarefied: Matrix, columns: Ints | slice = slice(None)) -> Floats:
         """The second step: dense profiles, or some of their columns."""
-        profiles = dense(rescaled[:, self.features[columns]])
-        if self.reading.kind == "continuous":
-            return (profiles - self.centre[columns]) / self.scale[columns]
-        return profiles
+        cells, scale = dense(rarefied[:, self.features[columns]]), self.preparation.scale
+        return scale.standardised(cells, self.centre[columns], self.deviation[columns])
+
+    def points(self, rarefied: Matrix) -> Points:
+        return Points(*self.preparation.scale.points(self.select(rarefied), rarefied, self.reach))
 
 
 @dataclass(frozen=True)
-class Training:
-    """A table made ready to learn from. Rows are those not empty, in an order set by content."""
+class Profiles:
+    """A study's samples as profiles."""
 
     profiler: Profiler
-    rows: Ints
+    rows: Ints  # in an order set by content
     examined: Ints  # rows that are not shallow, and no more than MAX_SAMPLES of them
     shallow: Bools  # too few reads to be rarefied to the common depth
-    rescaled: Matrix
+    rarefied: Matrix
 
-    def profiles(self, rows: Ints, columns: Ints | slice = slice(None)) -> Floats:
-        return self.profiler.select(self.rescaled[rows], columns)
+    def __call__(self, rows: Ints, columns: Ints | slice = slice(None)) -> Floats:
+        return self.profiler.select(self.rarefied[rows], columns)
 
 
-def prepare(x: Matrix, reading: Reading, max_features: int, needed: Ints | None = None) -> Training:
-    """Profile the `max_features` most variable features (0 for all), and any that are `needed`."""
-    rows, columns = content_order(x)
-    rows = rows[~reading.empty(x)[rows]]
-    if not len(rows):
-        raise ValueError("Every sample in the table is empty. Check how the table was filtered.")
-    shallow, depth = np.zeros(x.shape[0], bool), 1.0
-    if reading.kind in ("counts", "proportions"):
-        totals = row_sums(_as_reads(x, reading))
-        depth = common_depth(totals[rows])
-        shallow = totals < depth
-    examined = at_most(rows[~shallow[rows]], MAX_SAMPLES)
-    rescaled = _rescale(x, reading, depth)
-    mean, spread = _moments(rescaled[examined])
-    varies = spread > CONSTANT * np.abs(mean)
-    ranked = columns[np.argsort(-spread[columns].astype(np.float32), kind="stable")]
+def make_profiles(study: Study, max_features: int, needed: Ints | None = None) -> Profiles:
+    """Over the `max_features` most variable features (0 for all), and any that are `needed`."""
+    from sklearn.utils.sparsefuncs import mean_variance_axis
+
+    x, scale = study.x, study.scale
+    (rows, columns), reads = scale.order(x), scale.reads(x)
+    depth = common_depth(reads)
+    shallow = reads < depth
+    examined, rarefied = at_most(rows[~shallow[rows]], MAX_SAMPLES), scale.rarefied(x, depth)
+    block = rarefied[examined]
+    moments = mean_variance_axis(block, 0) if sparse.issparse(x) else (block.mean(0), block.var(0))
+    mean, deviation = moments[0], np.sqrt(moments[1])
+    varies = deviation > CONSTANT * np.abs(mean)
+    ranked = columns[np.argsort(-deviation[columns].astype(np.float32), kind="stable")]
     chosen = np.zeros(x.shape[1], bool)
     chosen[ranked[varies[ranked]][: max_features or None]] = True
     chosen[ranked[:1] if needed is None or not len(needed) else needed] = True
@@ -90,39 +92,6 @@ def prepare(x: Matrix, reading: Reading, max_features: int, needed: Ints | None 
         f"Comparing {len(examined):,} samples on {len(features):,} features",
         "Set max_features to keep fewer features.",
     )
-    scale = np.where(varies, spread, 1)
-    profiler = Profiler(reading, depth, x.shape[1], features, mean[features], scale[features])
-    return Training(profiler, rows, examined, shallow, rescaled)
-
-
-def _rescale(x: Matrix, reading: Reading, depth: float) -> Matrix:
-    if reading.kind == "continuous":
-        return x
-    x = _as_reads(x, reading)
-    if reading.kind != "presence":
-        totals = np.repeat(row_sums(x), np.diff(x.indptr))
-        for cells in row_blocks(x.nnz, WORKING_ARRAYS):
-            x.data[cells] = expected_root(x.data[cells], depth / totals[cells]) / np.sqrt(depth)
-    return x
-
-
-def _as_reads(x: Matrix, reading: Reading) -> Matrix:
-    """A CSR copy. Among proportions, a sample's smallest share is taken to be one read."""
-    x = as_csr(x).copy()
-    x.eliminate_zeros()
-    if reading.kind == "proportions":
-        x.data /= np.repeat(smallest(x), np.diff(x.indptr))
-    return x
-
-
-def _moments(x: Matrix) -> tuple[Floats, Floats]:
-    """Each feature's mean and standard deviation, without a dense copy."""
-    samples, features = x.shape
-    mean = np.asarray(x.sum(axis=0)).ravel() / samples
-    squares: Matrix
-    if sparse.issparse(x):
-        squares = np.bincount(x.indices, (x.data - mean[x.indices]) ** 2, features)
-        squares = squares + (samples - np.bincount(x.indices, minlength=features)) * mean**2
-    else:
-        squares = sum(((x[rows] - mean) ** 2).sum(axis=0) for rows in row_blocks(*x.shape))
-    return mean, np.sqrt(squares / samples)
+    deviation = np.where(varies, deviation, 1)[features]
+    profiler = Profiler(study.preparation(), depth, features, mean[features], deviation)
+    return Profiles(profiler, rows, examined, shallow, rarefied)

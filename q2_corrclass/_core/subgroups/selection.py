@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
+from ..statistics.agreement import pattern_numbers
 from .markers import precision, rises
 from .neighbours import mixing
-from .scores import pattern_numbers
 
 # Separations are Ashman's D: the gap between two means, in standard deviations.
 BELL_SEPARATION = 2.7  # what cutting one bell curve in half gives
@@ -73,8 +73,8 @@ def separation(score: Floats, members: Bools, weights: Floats | None = None) -> 
     """Ashman's D between the members and the other samples, which may be weighted."""
     others = None if weights is None else weights[~members] + np.finfo(float).eps
     outside = np.average(score[~members], weights=others)
-    spread = score[members].var() + np.average((score[~members] - outside) ** 2, weights=others)
-    return float((score[members].mean() - outside) / np.sqrt(spread / 2 + np.finfo(float).tiny))
+    variance = score[members].var() + np.average((score[~members] - outside) ** 2, weights=others)
+    return float((score[members].mean() - outside) / np.sqrt(variance / 2 + np.finfo(float).tiny))
 
 
 def _held_out_score(block: Floats, members: Bools, weights: Floats) -> Floats:
@@ -113,5 +113,5 @@ def _adds(candidate: _Candidate, kept: Bools, centred: Floats, min_gain: float) 
         return True
     # Compare the members with the samples that share their patterns, not with the whole table.
     pattern = pattern_numbers(kept)
-    share = np.bincount(pattern, members) / np.bincount(pattern)
-    return separation(candidate.score, members, share[pattern]) >= SUBTYPE_SEPARATION
+    fraction = np.bincount(pattern, members) / np.bincount(pattern)
+    return separation(candidate.score, members, fraction[pattern]) >= SUBTYPE_SEPARATION

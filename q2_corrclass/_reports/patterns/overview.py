@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import qiime2
 
-from ..._core.subgroups.model import EMPTY, MAJOR, MINOR, UNKNOWN
+from ..._core.model import EMPTY, MINOR, UNLIKE, USUAL
+from ..._core.subgroups.records import Assignment
 from ..._text import count
-from ..._types.subgroups import SubgroupRecord
 from ..page import Page, listed
 from ..taxonomy import short_names
 
@@ -20,15 +19,15 @@ CLASSIFIERS = {
 MANY_UNKNOWN = 0.2  # about twice what ordinary held-out samples reach in real studies
 
 
-def add_finding(page: Page, record: SubgroupRecord) -> None:
-    origin, status = record.origin, record.status
-    major, minor, unknown = (int((status == kind).sum()) for kind in (MAJOR, MINOR, UNKNOWN))
-    if origin.biclusters:
-        found = len(np.unique(record.subgroup[status == MAJOR]))
+def add_finding(page: Page, record: Assignment) -> None:
+    summary, status = record.summary, record.status
+    major, minor, unknown = (int((status == kind).sum()) for kind in (USUAL, MINOR, UNLIKE))
+    if summary.biclusters:
+        found = len(np.unique(record.subgroup[status == USUAL]))
         page.text(
             f"{major:,} of {count(len(status), 'sample')} fall into "
             f"{count(found, 'major subgroup')}, defined by "
-            f"{count(len(origin.biclusters), 'bicluster')}. Minor subgroups hold {minor:,}, and "
+            f"{count(len(summary.biclusters), 'bicluster')}. Minor subgroups hold {minor:,}, and "
             f"{unknown:,} {'is' if unknown == 1 else 'are'} unknown: unlike any known subgroup.",
             "finding",
         )
@@ -36,7 +35,7 @@ def add_finding(page: Page, record: SubgroupRecord) -> None:
         page.text(
             "No subgroups were found: there is no bicluster, so every sample has the one pattern "
             "'none'. The samples may still vary along gradients, or form groups too small or too "
-            f"faint to tell from {count(len(origin.samples), 'sample')}.",
+            f"faint to tell from {count(len(summary.subgroup), 'sample')}.",
             "finding",
         )
     if unknown > MANY_UNKNOWN * len(status):
@@ -49,12 +48,12 @@ def add_finding(page: Page, record: SubgroupRecord) -> None:
 
 
 def add_subgroups(
-    page: Page, record: SubgroupRecord, checks: dict[str, Any], taxonomy: pd.DataFrame | None
+    page: Page, record: Assignment, checks: dict[str, Any], taxonomy: pd.DataFrame | None
 ) -> None:
-    origin, total = record.origin, len(record.catalogue)
+    summary, total = record.summary, len(record.catalogue)
     numbers = np.arange(total)
-    kinds = [numbers < len(origin.distances), numbers < len(origin.patterns)]
-    names = np.array(origin.biclusters, object)
+    kinds = [numbers < len(summary.distances), numbers < len(summary.patterns)]
+    names = np.array(summary.biclusters, object)
     frame = pd.DataFrame(
         {
             "subgroup": record.names,
@@ -63,44 +62,47 @@ def add_subgroups(
             "kind": np.select(kinds, ["major", "minor"], "new"),
             "samples": np.bincount(record.subgroup[record.status != EMPTY], minlength=total),
             "of them unknown": np.bincount(
-                record.subgroup[record.status == UNKNOWN], minlength=total
+                record.subgroup[record.status == UNLIKE], minlength=total
             ),
             **checks,
         }
     )
     page.section("Subgroups")
     page.table(frame, "subgroups")
-    if not origin.biclusters:
+    if not summary.biclusters:
         return
     page.text(
         "A pattern has one digit per bicluster: 1 if the sample belongs to it. Samples in no "
         "bicluster may be a subgroup without markers of its own, or a mixture of strays. A minor "
-        f"subgroup has under {origin.settings.min_subgroup_size} training samples.",
+        f"subgroup has under {summary.settings.min_subgroup_size} training samples.",
         "note",
     )
-    markers = [", ".join(short_names(features, taxonomy)) for features in origin.markers]
+    markers = [", ".join(short_names(features, taxonomy)) for features in summary.markers]
     digit = np.arange(len(names)) + 1
     page.table(pd.DataFrame({"digit": digit, "bicluster": names, "clearest markers": markers}))
 
 
-def add_details(page: Page, record: SubgroupRecord, subjects: qiime2.MetadataColumn | None) -> None:
-    origin, settings = record.origin, record.origin.settings
+def add_details(page: Page, record: Assignment) -> None:
+    summary, settings = record.summary, record.summary.settings
+    training = summary.training
     facts = {
-        "Table read as": origin.values,
+        "Table read as": training.kind,
         "Classifier": CLASSIFIERS[settings.classifier]
         + (", with the gate" if settings.gate else ", without the gate"),
-        "Trained on": count(len(origin.samples), "sample"),
-        "Subjects": f"column '{origin.subject_column}'"
-        if origin.subject_column
+        "Trained on": count(len(training.samples), "sample"),
+        "Subjects": f"column '{training.subjects.column}'"
+        if training.subjects.column
         else "not given in training, so samples were assumed to be independent",
         "Empty, so not classifiable": listed(record.ids[record.status == EMPTY]),
-        "Left out of training as empty": listed(origin.empty),
-        "Left out of training for lack of metadata": listed(origin.unlisted),
+        "Left out of training as empty": listed(training.empty),
+        "Left out of training for lack of metadata": listed(training.unlisted),
     }
-    if origin.values == "counts":
-        shallow = record.ids[(record.depth < origin.depth) & (record.status != EMPTY)]
-        facts["Common depth"] = f"{origin.depth:,.0f} reads"
+    if record.depth_measure == "reads" and record.depth is not None:
+        shallow = record.ids[(record.depth < summary.depth) & (record.status != EMPTY)]
+        facts["Common depth"] = f"{summary.depth:,.0f} reads"
         facts["Shallower, so assigned less surely"] = listed(shallow)
+    elif record.depth_measure:
+        facts["Sequencing depth"] = f"Unknown, so this stands in for it: {record.depth_measure}"
     page.section("Samples and settings")
     page.facts(facts)
     page.download("samples", record.frame().reset_index(), "Every sample")

@@ -7,7 +7,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
 from ..._core.arrays import Floats
-from ..._types.subgroups import SubgroupRecord
+from ..._core.subgroups.records import Assignment
 from ..page import COLOURS, Page, named_axis
 
 MAX_LEAVES = 60
@@ -15,15 +15,15 @@ MIN_LEAVES = 3  # two always make the same tree
 LEAF_SPACING = 10  # SciPy puts leaves at 5, 15, 25, …
 
 
-def add_tree(page: Page, record: SubgroupRecord) -> None:
-    origin = record.origin
-    leaves = min(len(origin.distances), MAX_LEAVES)
+def add_tree(page: Page, record: Assignment) -> None:
+    summary = record.summary
+    leaves = min(len(summary.distances), MAX_LEAVES)
     if leaves < MIN_LEAVES:
         return
     names = [f"{name} ({digits})" for name, digits in zip(record.names, record.digits)]
     distances = {
-        "mean profiles": squareform(origin.distances[:leaves, :leaves], checks=False),
-        "patterns": pdist(origin.patterns[:leaves].astype(float)),
+        "mean profiles": squareform(summary.distances[:leaves, :leaves], checks=False),
+        "patterns": pdist(summary.patterns[:leaves].astype(float)),
     }
     trees = {label: _tree(found, names, label) for label, found in distances.items()}
     options = [

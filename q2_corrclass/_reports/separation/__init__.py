@@ -1,34 +1,32 @@
 """The separation plot: how well a classification went, and why."""
 
 import pandas as pd
-import qiime2
 
-from ..._types.affinities import Affinities
+from ..._core.classifier.evaluation import Evaluation
+from ..._core.classifier.records import Classification
 from ..page import Page
+from ..taxonomy import add_missed
 from . import batches, explanation, features, overview, performance, samples
-from .truth import read_truth
 
 
-def separation_plot(
+def draw(
     output_dir: str,
-    affinities: Affinities,
-    importances: pd.DataFrame = None,
-    taxonomy: pd.DataFrame = None,
-    metadata: qiime2.MetadataColumn = None,
-    subjects: qiime2.MetadataColumn = None,
-    missing_samples: str = "error",
+    record: Classification,
+    truth: Evaluation,
+    importances: pd.DataFrame | None,
+    taxonomy: pd.DataFrame | None,
 ) -> None:
-    record, validation = affinities, affinities.validation
-    truth = read_truth(record, metadata, subjects, missing_samples)
-    page = Page(output_dir, f"Classification by {record.training.column}")
-    if truth.scorer:
+    page = Page(output_dir, f"Classification by {record.summary.column}")
+    add_missed(page, record.missed)
+    if truth.scores:
         performance.scores(page, record, truth)
     overview.cautions(page, record, truth)
-    if validation and truth.as_validated:
-        explanation.add(page, validation, truth)
-        batches.add(page, validation, truth)
+    if truth.evidence:
+        explanation.add(page, record, truth)
+    if truth.batches:
+        batches.add(page, truth.batches)
     samples.add(page, record, truth)
-    if truth.scorer:
+    if truth.scores:
         performance.errors(page, record, truth)
     features.add(page, record, importances, taxonomy)
     overview.methods(page, record, truth)

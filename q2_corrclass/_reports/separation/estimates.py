@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._core.classifier.scores import Estimate
+from ..._core.statistics.scores import Estimate
 from ..page import Page
 
 

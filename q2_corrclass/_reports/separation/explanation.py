@@ -1,65 +1,65 @@
 """What separates the groups: abundance, correlation structure, or sequencing depth."""
 
-from ..._core.classifier.scores import Estimate, alone
-from ..._types.affinities import Validation
+from ..._core.classifier.evaluation import Evaluation
+from ..._core.classifier.records import Classification
+from ..._core.statistics.scores import Estimate
 from ..page import COLOURS, GREY, Page, named_axis
 from .estimates import estimate_table, shown
-from .truth import Truth
+
+NO_DEPTH = " Depth is not shown, because the table does not tell it."
+STAND_INS = {
+    "proportions": " The table holds no reads, so each sample's detection limit (its smallest "
+    "proportion) stands in for its depth.",
+    "presence": " The table holds no reads, so the number of features present stands in for depth.",
+}
 
 
-def is_clear(auc: Estimate) -> bool:
-    return auc.low > 0.5
-
-
-def add(page: Page, validation: Validation, truth: Truth) -> None:
-    assert truth.scorer and truth.auc
-    abundance, structure = (
-        truth.scorer.auc(alone(validation.evidence, kind)) for kind in ("abundance", "structure")
+def add(page: Page, record: Classification, truth: Evaluation) -> None:
+    whole, abundance, structure = (
+        truth.scores["AUC"],
+        truth.evidence["abundance"],
+        truth.evidence["structure"],
     )
-    by_depth = validation.design.depth_alone
-    depth = None if by_depth is None else truth.scorer.auc(by_depth)
-    rows = {
-        "The classifier": truth.auc,
-        "Abundance alone": abundance,
-        "Correlation structure alone": structure,
-    } | ({"Sequencing depth alone": depth} if depth else {})
+    depth = truth.evidence.get("depth")
+    rows = {"The classifier": whole, "Abundance alone": abundance}
+    rows |= {"Correlation structure alone": structure}
+    rows |= {"Sequencing depth alone": depth} if depth else {}
     page.section("What separates the groups")
-    page.text(reading(truth.auc, abundance, structure, depth), "finding")
+    page.text(sentence(whole, abundance, structure, depth), "finding")
     _plot(page, rows)
     estimate_table(page, "explanation", ("evidence", "held-out AUC"), rows)
     page.text(
         "Where a group lacks many of another's features, that shows in structure too. An AUC below "
         "0.5 means no signal: holding samples out tilts what is left the other way."
-        + " Depth is not shown, because the table does not hold counts."
-        * (depth is None),
+        + (STAND_INS.get(record.summary.training.kind, "") if depth else NO_DEPTH),
         "note",
     )
 
 
-def reading(
+def sentence(
     whole: Estimate, abundance: Estimate, structure: Estimate, depth: Estimate | None
 ) -> str:
     """One sentence that reads the AUCs."""
     a, s = f"(AUC {shown(abundance.value)})", f"(AUC {shown(structure.value)})"
-    if is_clear(abundance) and is_clear(structure):
+    if abundance.is_clear and structure.is_clear:
         if abundance.low > structure.high:
             verdict = f"differ mainly in abundance {a}, and also in correlation structure {s}"
         elif structure.low > abundance.high:
             verdict = f"differ mainly in correlation structure {s}, and also in abundance {a}"
         else:
             verdict = f"differ both in abundance {a} and in correlation structure {s}"
-    elif is_clear(abundance):
+    elif abundance.is_clear:
         verdict = f"differ in abundance {a}, with no clear sign in correlation structure {s}"
-    elif is_clear(structure):
+    elif structure.is_clear:
         verdict = f"differ in correlation structure {s}, with no clear sign in abundance {a}"
-    elif is_clear(whole):
+    elif whole.is_clear:
         verdict = f"can be told apart, but not clearly by abundance {a} or structure {s} alone"
     else:
         verdict = f"show no clear difference in abundance {a} or in correlation structure {s}"
     if depth is None:
         return f"The groups {verdict}."
     d = f"(AUC {shown(depth.value)})"
-    if not is_clear(depth):
+    if not depth.is_clear:
         return f"The groups {verdict}; sequencing depth does not clearly separate them {d}."
     degree, extent = ("about as well", "all") if depth.high >= whole.value else ("in part", "some")
     return (

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..._types.affinities import Affinities, Validation
+from ..._core.classifier.records import Classification, Validation
 from ..page import COLOURS, Page, named_axis, plain
 from ..taxonomy import require_taxa, short_names, taxon_names
 
@@ -12,7 +12,10 @@ NOTABLE = 0.2  # the least part of a feature's importance for which a direction 
 
 
 def add(
-    page: Page, record: Affinities, importances: pd.DataFrame | None, taxonomy: pd.DataFrame | None
+    page: Page,
+    record: Classification,
+    importances: pd.DataFrame | None,
+    taxonomy: pd.DataFrame | None,
 ) -> None:
     if importances is None and record.validation is None:
         return
@@ -36,7 +39,7 @@ def add(
     page.section("Features that matter most")
     if len(parts) > 1:
         page.text(
-            "Importance is a feature's share of the difference between the classes, over all "
+            "Importance is a feature's part of the difference between the classes, over all "
             "labelled samples. Differences in abundance and in correlations each count by how "
             "well they predicted held-out samples. It is a ranking and not a test: features are "
             "ranked even when nothing separates the classes."

@@ -4,16 +4,17 @@ import numpy as np
 import pandas as pd
 
 from ..._core.classifier.combiner import EVIDENCE
+from ..._core.classifier.evaluation import Evaluation
 from ..._core.classifier.published import USUAL_MAX_DIMENSION
+from ..._core.classifier.records import Classification
+from ..._core.model import EMPTY, UNLIKE
 from ..._text import count, some
-from ..._types.affinities import EMPTY, UNLIKE, Affinities
 from ..page import Page, listed
-from .truth import Truth
 
 
-def cautions(page: Page, record: Affinities, truth: Truth) -> None:
+def cautions(page: Page, record: Classification, truth: Evaluation) -> None:
     trained = np.count_nonzero(~record.held_out)
-    if trained and truth.scorer and record.held_out[truth.scored].all():
+    if trained and truth.scores and record.held_out[truth.scored].all():
         caution = "They are left out of the scores."
     else:
         caution = "Their predictions are far better than those of new samples would be."
@@ -23,7 +24,7 @@ def cautions(page: Page, record: Affinities, truth: Truth) -> None:
             f"{caution} For honest scores on a training set, use classify-samples.",
             "warning",
         )
-    if truth.scorer and not (truth.subject_column and _kept_together(record)):
+    if truth.scores and not (truth.subject_column and _kept_together(record)):
         page.text(
             "No subjects were given, so this assumed independent samples. If some come from the "
             "same person, animal or family, the scores may be far too good: give subjects.",
@@ -35,10 +36,10 @@ def cautions(page: Page, record: Affinities, truth: Truth) -> None:
             f"labelled {some(truth.strangers)}. They are left out of the scores.",
             "warning",
         )
-    if truth.scorer is None:
+    if not truth.scores:
         predicted = np.bincount(record.predicted[record.classified], minlength=len(record.classes))
         page.text(
-            f"The {record.training.settings.rule} rule classified "
+            f"The {record.summary.settings.rule} rule classified "
             f"{count(predicted.sum(), 'sample')}, "
             f"with {np.count_nonzero(record.status == UNLIKE):,} unlike every class. "
             "No labels are known, so there are no scores.",
@@ -49,23 +50,23 @@ def cautions(page: Page, record: Affinities, truth: Truth) -> None:
         )
 
 
-def _kept_together(record: Affinities) -> bool:
-    return record.validation is None or record.training.subject_column is not None
+def _kept_together(record: Classification) -> bool:
+    return record.validation is None or record.summary.training.subjects.column is not None
 
 
-def methods(page: Page, record: Affinities, truth: Truth) -> None:
-    training, settings = record.training, record.training.settings
+def methods(page: Page, record: Classification, truth: Evaluation) -> None:
+    summary, training, settings = record.summary, record.summary.training, record.summary.settings
     samples = np.array(record.samples, object)
-    sizes = ", ".join(f"{name} ({size:,})" for name, size in zip(record.classes, training.sizes))
-    dropped = "least variable" if training.values == "continuous" else "rare"
+    sizes = ", ".join(f"{name} ({size:,})" for name, size in zip(record.classes, summary.sizes))
+    dropped = "least variable" if training.kind == "continuous" else "rare"
     facts = {
         "Rule": settings.rule,
-        "Table read as": training.values,
-        "Training samples": f"{training.sizes.sum():,}: {sizes}",
+        "Table read as": training.kind,
+        "Training samples": f"{summary.sizes.sum():,}: {sizes}",
         "Features": (
-            f"{training.kept:,} of {training.features:,} used, "
-            f"{training.features - training.kept:,} left out as {dropped}; "
-            f"correlations among {training.compared:,}"
+            f"{summary.kept:,} of {summary.features:,} used, "
+            f"{summary.features - summary.kept:,} left out as {dropped}; "
+            f"correlations among {summary.compared:,}"
         ),
         "Samples classified": f"{record.classified.sum():,} of {len(samples):,}",
         "Samples scored": f"{len(truth.scored):,}",
@@ -78,7 +79,7 @@ def methods(page: Page, record: Affinities, truth: Truth) -> None:
         plan = f"{folds} stratified folds"
         if folds < design.folds_asked:
             plan += f" (the smallest class allows no more; {design.folds_asked} were asked for)"
-        if training.subject_column:
+        if training.subjects.column:
             plan += f", keeping together each of {count(design.subjects.max() + 1, 'subject')}"
         facts["Cross-validation"] = f"{plan}. Everything is learned inside the folds."
     reasons = {
@@ -90,13 +91,13 @@ def methods(page: Page, record: Affinities, truth: Truth) -> None:
     }
     facts |= {f"Not trained on: {reason}": listed(ids) for reason, ids in reasons.items() if ids}
     if settings.rule == "published":
-        largest = min(settings.max_dimension or USUAL_MAX_DIMENSION, training.sizes.min())
+        largest = min(settings.max_dimension or USUAL_MAX_DIMENSION, summary.sizes.min())
         facts["Settings"] = (
             f"alpha {settings.alpha:g}; artificial dimensions from 2 to at most {largest}, "
             f"in steps of {settings.dimension_step}"
         )
     else:
-        weights = (f"{kind} {weight:.2f}" for kind, weight in zip(EVIDENCE, training.weights))
+        weights = (f"{kind} {weight:.2f}" for kind, weight in zip(EVIDENCE, summary.weights))
         facts["Weights of the evidence"] = ", ".join(weights)
     facts["Other settings" if "Settings" in facts else "Settings"] = (
         f"min_prevalence {settings.min_prevalence:g}; prior {settings.prior}; "

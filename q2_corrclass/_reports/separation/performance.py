@@ -3,36 +3,28 @@
 import numpy as np
 import pandas as pd
 
+from ..._core.classifier.evaluation import Evaluation
+from ..._core.classifier.records import Classification
 from ..._text import count
-from ..._types.affinities import Affinities
 from ..page import GREY, SEQUENTIAL, Page, named_axis, plain, style
 from .estimates import estimate_table, interval, shown
-from .truth import Truth
 
 MAX_CURVE_POINTS = 400
 DASHES = ("solid", "dash", "dot", "dashdot")
 
 
-def scores(page: Page, record: Affinities, truth: Truth) -> None:
-    assert truth.scorer
-    predicted, labels = record.predicted[truth.scored], truth.labels[truth.scored]
-    rows = {
-        "Accuracy": truth.scorer.accuracy(predicted),
-        "Balanced accuracy": truth.scorer.balanced_accuracy(predicted),
-    }
-    baselines = [np.bincount(labels).max() / len(labels), 1 / len(truth.scorer.classes)]
-    held_out = record.held_out[truth.scored].all()
-    basis = count(len(labels), "held-out sample" if held_out else "training sample")
+def scores(page: Page, record: Classification, truth: Evaluation) -> None:
+    rows, baselines = truth.scores, truth.baselines
+    held_out = truth.held_out[truth.scored].all()
+    basis = count(len(truth.scored), "held-out sample" if held_out else "training sample")
     balanced = rows["Balanced accuracy"]
     finding = (
         f"On {basis}, balanced accuracy is {shown(balanced.value)} ({interval(balanced)}), "
         f"against a baseline of {baselines[1]:.3f}"
     )
-    if truth.auc:
-        rows["AUC"] = truth.auc
-        baselines.append(0.5)
-        finding += f", and the AUC is {shown(truth.auc.value)} ({interval(truth.auc)})"
-    page.text(f"{finding}. The {record.training.settings.rule} rule decided.", "finding")
+    if "AUC" in rows:
+        finding += f", and the AUC is {shown(rows['AUC'].value)} ({interval(rows['AUC'])})"
+    page.text(f"{finding}. The {record.summary.settings.rule} rule decided.", "finding")
     estimate_table(page, "scores", ("score", "value"), rows, baseline=np.round(baselines, 3))
     unit = f"subjects (column '{truth.subject_column}')" if truth.subject_column else "samples"
     page.text(
@@ -41,30 +33,24 @@ def scores(page: Page, record: Affinities, truth: Truth) -> None:
         + (", widened because the folds share training samples." if record.validation else "."),
         "note",
     )
-    if record.validation and len(record.validation.shuffled_aucs) and truth.as_validated:
-        assert truth.auc
-        _permutation_test(page, record.validation.shuffled_aucs, truth.auc.value)
+    if record.validation and (test := truth.permutation):
+        shuffled = record.validation.shuffled_aucs
+        page.text(
+            f"Permutation test: p = {test['p_value']:.3g}. Of "
+            f"{count(len(shuffled), 'cross-validation')} with shuffled labels, {test['reached']} "
+            f"reached this AUC; their mean AUC was {shuffled.mean():.3f}."
+        )
+        page.download("permutation-test", pd.DataFrame([test]))
 
 
-def _permutation_test(page: Page, shuffled: np.ndarray, observed: float) -> None:
-    reached = np.count_nonzero(shuffled >= observed - 1e-12)
-    p_value = (1 + reached) / (1 + len(shuffled))
-    page.text(
-        f"Permutation test: p = {p_value:.3g}. Of {count(len(shuffled), 'cross-validation')} with "
-        f"shuffled labels, {reached} reached this AUC; their mean AUC was {shuffled.mean():.3f}."
-    )
-    test = {"auc": observed, "permutations": len(shuffled), "reached": reached, "p_value": p_value}
-    page.download("permutation-test", pd.DataFrame([test]))
-
-
-def errors(page: Page, record: Affinities, truth: Truth) -> None:
+def errors(page: Page, record: Classification, truth: Evaluation) -> None:
     page.section("Right and wrong predictions")
     _confusion(page, record, truth)
-    if truth.auc:
+    if "AUC" in truth.scores:
         _roc(page, record, truth)
 
 
-def _confusion(page: Page, record: Affinities, truth: Truth) -> None:
+def _confusion(page: Page, record: Classification, truth: Evaluation) -> None:
     classes = record.classes
     counts = np.zeros((len(classes), len(classes)), int)
     np.add.at(counts, (truth.labels[truth.scored], record.predicted[truth.scored]), 1)
@@ -81,7 +67,7 @@ def _confusion(page: Page, record: Affinities, truth: Truth) -> None:
         "zmax": 1,
         "xgap": 1,
         "ygap": 1,
-        "colorbar": {"title": {"text": "Share of the<br>known class"}, "tickformat": ".0%"},
+        "colorbar": {"title": {"text": "Fraction of the<br>known class"}, "tickformat": ".0%"},
     }
     side = min(900, 300 + 30 * len(classes))
     layout = {
@@ -96,7 +82,7 @@ def _confusion(page: Page, record: Affinities, truth: Truth) -> None:
     page.download("confusion-matrix", frame)
 
 
-def _roc(page: Page, record: Affinities, truth: Truth) -> None:
+def _roc(page: Page, record: Classification, truth: Evaluation) -> None:
     from sklearn.metrics import auc, roc_curve
 
     labels, probabilities = truth.labels[truth.scored], record.probabilities[truth.scored]

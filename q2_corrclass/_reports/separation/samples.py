@@ -6,18 +6,19 @@ import numpy as np
 import pandas as pd
 
 from ..._core.arrays import Floats, Ints
+from ..._core.classifier.evaluation import Evaluation
+from ..._core.classifier.records import STATUSES, Classification
+from ..._core.model import UNLIKE
 from ..._core.order import at_most
 from ..._text import count
-from ..._types.affinities import STATUSES, UNLIKE, Affinities
 from ..page import GREY, Page, named_axis, plain, style
-from .truth import Truth
 
 MAX_POINTS = 2000  # more make a page slow, and hide each other
 MAX_PLOTTED_NUMBERS = 80_000  # points × classes
 MAX_SAVED_NUMBERS = 400_000  # samples × classes: beyond this the download would swell the report
 
 
-def add(page: Page, record: Affinities, truth: Truth) -> None:
+def add(page: Page, record: Classification, truth: Evaluation) -> None:
     rows = np.flatnonzero(record.classified)
     most = min(MAX_POINTS, MAX_PLOTTED_NUMBERS // len(record.classes))
     drawn = at_most(rows, most)
@@ -28,7 +29,7 @@ def add(page: Page, record: Affinities, truth: Truth) -> None:
         "barely distorts the class's correlation structure. "
         + (
             "The published rule picks the class with the highest affinity."
-            if record.training.settings.rule == "published"
+            if record.summary.settings.rule == "published"
             else "The calibrated rule weighs other evidence too, so the colours show its "
             "predictions, and need not follow the diagonal."
         )
@@ -40,7 +41,7 @@ def add(page: Page, record: Affinities, truth: Truth) -> None:
     page.text(
         "These are the affinities scaled to sum to 1. They are uncalibrated: use them to rank "
         "samples, and do not read them as chances."
-        if record.training.settings.rule == "published"
+        if record.summary.settings.rule == "published"
         else "These are for equally common classes. Where a class is rare among the samples you "
         "test, its real chance is lower."
     )
@@ -48,7 +49,9 @@ def add(page: Page, record: Affinities, truth: Truth) -> None:
     page.download("samples", _table(record, truth), "Every sample")
 
 
-def _groups(record: Affinities, truth: Truth, drawn: Ints) -> list[tuple[Ints, dict[str, Any]]]:
+def _groups(
+    record: Classification, truth: Evaluation, drawn: Ints
+) -> list[tuple[Ints, dict[str, Any]]]:
     """The drawn samples by predicted class, each with its markers. Wrong ones are hollow."""
     predicted, labels = record.predicted, truth.labels
     names = [plain(name) for name in record.classes]
@@ -71,7 +74,7 @@ def _groups(record: Affinities, truth: Truth, drawn: Ints) -> list[tuple[Ints, d
     return groups
 
 
-def _affinities(page: Page, record: Affinities, groups: list[tuple[Ints, dict]]) -> None:
+def _affinities(page: Page, record: Classification, groups: list[tuple[Ints, dict]]) -> None:
     drawn = record.affinities[np.concatenate([rows for rows, _ in groups])]
     ends = np.array([drawn.min() / 1.2, drawn.max() * 1.2])
 
@@ -111,7 +114,7 @@ def _affinities(page: Page, record: Affinities, groups: list[tuple[Ints, dict]])
 
 
 def _probabilities(
-    page: Page, record: Affinities, truth: Truth, groups: list[tuple[Ints, dict]]
+    page: Page, record: Classification, truth: Evaluation, groups: list[tuple[Ints, dict]]
 ) -> None:
     classes = record.classes
     # Samples stand in a row for their known class, with one more row for those that have none.
@@ -144,7 +147,7 @@ def _probabilities(
     page.figure("probabilities", traces, layout, [menu])
 
 
-def _table(record: Affinities, truth: Truth) -> pd.DataFrame:
+def _table(record: Classification, truth: Evaluation) -> pd.DataFrame:
     names = np.array([*record.classes, ""], object)
     columns: dict[str, Any] = {
         "sample-id": record.samples,

@@ -1,0 +1,127 @@
+"""QIIME 2's tables and metadata columns, as the core takes them."""
+
+import unicodedata
+from typing import Any
+
+import biom
+import numpy as np
+import pandas as pd
+from qiime2 import MetadataColumn
+from scipy import sparse
+
+from .._core.study import Study, make_study
+from .._core.table import Groups, Table, transposed
+from .._text import count, some
+
+MAX_NUMERIC_GROUPS = 10  # a column with more distinct numbers than this is a measurement
+
+
+def read_table(table: biom.Table, *, sort: bool = True) -> Table:
+    """A table of finite numbers. Sorting both axes by ID makes its own order irrelevant."""
+    samples, features = (pd.Index(table.ids(a), dtype=object) for a in ("sample", "observation"))
+    if samples.empty or features.empty:
+        raise ValueError(
+            f"The table has {count(len(samples), 'sample')} and {count(len(features), 'feature')}. "
+            "Check the filters that made it."
+        )
+    x = sparse.csr_matrix(table.matrix_data.T, dtype=float, copy=True)
+    if sort:
+        rows, columns = samples.argsort(), features.argsort()
+        x, samples, features = x[rows][:, columns], samples[rows], features[columns]
+    x.sum_duplicates()
+    x.eliminate_zeros()
+    read = Table(x, samples, features)
+    remedy = "Remove the features or samples that have such cells, or fill the cells in."
+    read.refuse(lambda cells: ~np.isfinite(cells), "a missing or infinite value", remedy)
+    return read
+
+
+def read_study(
+    table: Table,
+    values: str,
+    missing_samples: str = "error",
+    metadata: MetadataColumn | None = None,
+    subjects: MetadataColumn | None = None,
+    batch: MetadataColumn | None = None,
+) -> Study:
+    listed = listed_in(table, [metadata, subjects, batch], missing_samples)
+    samples = listed.samples
+    return make_study(
+        listed,
+        values,
+        metadata and read_labels(metadata, samples),
+        subjects and read_groups(subjects, samples),
+        batch
+        and read_labels(batch, samples, "Give a measurement such as age among the covariates,"),
+        tuple(table.samples.difference(samples)),
+    )
+
+
+def values_for(table: Any, values: str) -> str:
+    """A pipeline, unlike a method, sees its table's semantic type."""
+    settled = {"Unconstrained": "continuous", "PercentileNormalized": "continuous"}
+    return settled.get(table.type.fields[0].name, values) if values == "auto" else values
+
+
+def listed_in(table: Table, columns: list[MetadataColumn | None], missing_samples: str) -> Table:
+    """The samples that every given column has a row for."""
+    listed = np.ones(len(table.samples), bool)
+    for column in filter(None, columns):
+        found = table.samples.isin(column.ids)
+        if table.features.isin(column.ids).sum() > found.sum() and not found.all():
+            raise transposed("the metadata's sample IDs match its feature IDs")
+        require_rows(table.samples, [column], missing_samples)
+        listed &= found
+    return table if listed.all() else table.rows(listed)
+
+
+def require_rows(
+    samples: pd.Index, columns: list[MetadataColumn | None], missing_samples: str
+) -> None:
+    for column in filter(None, columns):
+        absent = samples[~samples.isin(column.ids)]
+        if len(absent) == len(samples):
+            raise ValueError(
+                f"No sample is in the metadata of column '{column.name}'. The samples are "
+                f"{some(samples, 3)}, and the metadata has {some(column.ids, 3)}. Check that the "
+                "files belong together, and that a spreadsheet has not changed the IDs."
+            )
+        if len(absent) and missing_samples != "ignore":
+            raise ValueError(
+                f"The metadata of column '{column.name}' lacks {count(len(absent), 'sample')}: "
+                f"{some(absent)}. Add them to the metadata, or set missing_samples to 'ignore' "
+                "(--p-missing-samples ignore) to go on without them."
+            )
+
+
+def read_labels(
+    column: MetadataColumn, samples: pd.Index, remedy: str = "Bin it into groups"
+) -> Groups:
+    """Groups, from a column that must not be a continuous measurement."""
+    labels = read_groups(column, samples)
+    distinct, labelled = len(labels.names), (labels.codes >= 0).sum()
+    if column.type == "numeric" and distinct > min(MAX_NUMERIC_GROUPS, max(2, labelled / 2)):
+        raise ValueError(
+            f"Column '{column.name}' has {distinct:,} different numbers, so it looks like a "
+            f"continuous measurement and not like groups. {remedy} or, if the numbers are names, "
+            "declare the column categorical in a #q2:types row."
+        )
+    return labels
+
+
+def read_groups(column: MetadataColumn, samples: pd.Index) -> Groups:
+    """Samples that are blank, or that the column has no row for, get the code -1."""
+    cells = column.to_series().reindex(samples)
+    codes, found = pd.factorize(cells, sort=True)
+    numeric = column.type == "numeric"
+    names = tuple(np.format_float_positional(v, trim="-") if numeric else v for v in found)
+    spellings: dict[str, str] = {}
+    for name in names:
+        plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+        if spellings.setdefault(plain, name) != name:
+            raise ValueError(
+                f"Column '{column.name}' has both '{spellings[plain]}' and '{name}', which differ "
+                "only in letter case, spacing or encoding. Spell them alike if they are the same, "
+                "or give them clearly different names."
+            )
+    return Groups(codes.astype(np.int64), names, column.name)

@@ -1,0 +1,68 @@
+"""`pattern-table` and `bicluster-heatmap`."""
+
+import biom
+import pandas as pd
+import qiime2
+
+from .._core.subgroups.bands import describe_biclusters
+from .._core.subgroups.biclusters import BiclusterList
+from .._core.subgroups.checks import Checks
+from .._core.subgroups.known_groups import KnownGroups
+from .._core.subgroups.records import Assignment
+from .._reports import bicluster_heatmap as heatmap
+from .._reports import patterns
+from .._reports.taxonomy import require_taxa
+from .._text import some
+from .inputs import listed_in, read_groups, read_labels, read_study, read_table, require_rows
+
+
+def pattern_table(
+    output_dir: str,
+    subgroups: Assignment,
+    taxonomy: pd.DataFrame = None,
+    metadata: qiime2.MetadataColumn = None,
+    subjects: qiime2.MetadataColumn = None,
+    decoys: list = None,  # type: ignore[assignment]  # QIIME 2 needs the bare type
+    missing_samples: str = "error",
+) -> None:
+    record, summary = subgroups, subgroups.summary
+    require_rows(record.ids, [metadata, subjects], missing_samples)
+    if decoys and metadata is None:
+        raise ValueError("Decoys are known groups, so give their column as metadata too.")
+    require_taxa([marker for markers in summary.markers for marker in markers], taxonomy)
+    everyone = record.ids.append(pd.Index(summary.training.samples, dtype=object))
+    who = subjects and read_groups(subjects, everyone)
+    known = metadata and KnownGroups(record, read_labels(metadata, everyone), who, decoys or [])
+    patterns.draw(output_dir, record, Checks(record, who), known, taxonomy)
+
+
+def bicluster_heatmap(
+    output_dir: str,
+    table: biom.Table,
+    biclusters: BiclusterList,
+    subgroups: Assignment = None,  # type: ignore[assignment]  # QIIME 2 needs the bare type
+    taxonomy: pd.DataFrame = None,
+    metadata: qiime2.MetadataColumn = None,
+    values: str = "auto",
+    missing_samples: str = "error",
+) -> None:
+    study = read_study(read := read_table(table), values)
+    biclusters.check(read, study)
+    require_taxa(read.features, taxonomy)
+    samples, strips = study.table.samples, {}
+    if subgroups is not None:
+        names = tuple(item.name for item in biclusters.items)
+        if not samples.isin(subgroups.ids).any() or subgroups.summary.biclusters != names:
+            raise ValueError(
+                f"These subgroups are of another study: they have the samples "
+                f"{some(subgroups.ids, 2)} and the biclusters "
+                f"{some(subgroups.summary.biclusters) or 'none'}. Give the subgroups of this table "
+                "and these biclusters, or none."
+            )
+        found = pd.Series(subgroups.subgroup, subgroups.ids).reindex(samples, fill_value=-1)
+        strips["subgroup"] = subgroups.names, found.to_numpy()
+    if metadata is not None:
+        listed_in(read, [metadata], missing_samples)
+        known = read_labels(metadata, samples)
+        strips[f"'{known.column}'"] = list(known.names), known.codes
+    heatmap.draw(output_dir, study, *describe_biclusters(study, biclusters), strips, taxonomy)

@@ -1,0 +1,158 @@
+"""What is kept of a classifier, and of a classification."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Bools, Floats, Ints, check_codes
+from ..model import EMPTY, Prediction
+from ..schema import MayBeMissing, check_names, stored
+from ..study import MAX_CLASSES, Study, TrainingSet
+from ..table import Groups, Table
+from .combiner import EVIDENCE
+from .importance import Differences
+from .model import Classifier, ClassifierSettings
+
+STATUSES = np.array(["classified", "", "unlike every class", "empty (not classifiable)"], object)
+
+
+@stored("classifier-summary")
+@dataclass(frozen=True)
+class ClassifierSummary:
+    """What a report says of a classifier."""
+
+    column: str
+    sizes: Annotated[Ints, "classes"]
+    settings: ClassifierSettings
+    features: int
+    kept: int
+    compared: int
+    weights: Annotated[Floats, len(EVIDENCE)]
+    training: TrainingSet
+
+
+@stored("fitted-classifier")
+@dataclass(frozen=True)
+class FittedClassifier:
+    classes: Annotated[tuple[str, ...], "classes"]
+    summary: ClassifierSummary
+    model: Classifier
+
+    def __post_init__(self) -> None:
+        check_names(self.classes, "classes", least=2, most=MAX_CLASSES)
+
+    @classmethod
+    def fit(cls, study: Study, settings: ClassifierSettings) -> "FittedClassifier":
+        model, labels = settings.fit(study), study.labels
+        summary = ClassifierSummary(
+            str(labels.column),
+            np.bincount(labels.codes),
+            settings,
+            len(study.table.features),
+            len(model.kept),
+            len(model.compared),
+            model.weights(),
+            study.training_set(),
+        )
+        return cls(labels.names, summary, model)
+
+    def classify(self, table: Table) -> "Classification":
+        found = self.model.predict(table)
+        if (found.status == EMPTY).all():
+            raise ValueError(
+                "Every sample in the table is empty, so none can be classified. "
+                "Check the filters that made it."
+            )
+        return Classification(
+            self.classes,
+            tuple(table.samples),
+            self.summary.training.held_out(table.samples),
+            Prediction(found.scores, found.status, found.novelty, found.affinities),
+            self.summary,
+            missed=self.model.preparation.missed(table, self.model.explain()),
+        )
+
+
+@stored("design")
+@dataclass(frozen=True)
+class Design:
+    """The labelled samples of a cross-validation, and what is known before any fold is run."""
+
+    rows: Annotated[Ints, "labelled"]  # their places among all samples
+    labels: Annotated[Ints, "labelled"]
+    subjects: Annotated[Ints, "labelled"]
+    folds: Annotated[Ints, "labelled"]
+    folds_asked: int
+    depth_alone: Annotated[Floats, "labelled", "classes"] | None  # probabilities
+    features: Annotated[tuple[str, ...], "features"]
+    differences: Differences
+    batches: Groups | None
+    batch_alone: Annotated[Floats, "labelled", "classes"] | None
+
+    def check(self, samples: int, classes: int) -> None:
+        check_codes(self.rows, samples, "labelled samples")
+        check_codes(self.labels, classes, "labels")
+        check_codes(np.r_[self.subjects, self.folds], samples, "subjects or folds")
+        found = self.differences
+        check_codes(np.r_[found.highest, found.tightest], classes, "directions", least=-1)
+        check_codes(found.partner, len(self.features), "partners", least=-1)
+        if self.batches and len(self.batches.codes) != len(self.rows):
+            raise ValueError("its batches have the wrong shape")
+
+
+@stored("validation")
+@dataclass(frozen=True)
+class Validation:
+    evidence: Annotated[Floats, "labelled", "classes", len(EVIDENCE)]  # of the calibrated rule
+    importances: Annotated[Floats, "features", 2]  # from shifts, and from rewiring
+    batch_held_out: Annotated[Floats, "labelled", "classes", MayBeMissing] | None
+    shuffled_aucs: Annotated[Floats, None]
+    design: Design
+
+
+@stored("classification")
+@dataclass(frozen=True)
+class Classification:
+    classes: Annotated[tuple[str, ...], "classes"]
+    samples: Annotated[tuple[str, ...], "samples"]
+    held_out: Annotated[Bools, "samples"]  # the model that classified it was not trained on it
+    prediction: Prediction
+    summary: ClassifierSummary
+    validation: Validation | None = None
+    missed: tuple[str, ...] = ()  # features that matter to the model, and that the table lacked
+
+    def __post_init__(self) -> None:
+        check_names(self.classes, "classes", least=2, most=MAX_CLASSES)
+        check_names(self.samples, "samples")
+        shape = len(self.samples), len(self.classes)
+        if self.prediction.affinities is None or self.probabilities.shape != shape:
+            raise ValueError("its predictions have the wrong shape")
+        if self.validation:
+            self.validation.design.check(*shape)
+
+    @property
+    def ids(self) -> pd.Index:
+        return pd.Index(self.samples, name="sample-id", dtype=object)
+
+    @property
+    def status(self) -> Ints:
+        return self.prediction.status
+
+    @property
+    def probabilities(self) -> Floats:
+        return self.prediction.scores
+
+    @property
+    def affinities(self) -> Floats:
+        return np.asarray(self.prediction.affinities)
+
+    @property
+    def classified(self) -> Bools:
+        return ~np.isnan(self.probabilities.sum(axis=1))
+
+    @property
+    def predicted(self) -> Ints:
+        """Each sample's class, or -1."""
+        return np.where(self.classified, self.probabilities.argmax(axis=1), -1)

@@ -1,0 +1,113 @@
+"""Ways to hold samples out: folds, resamples, batches, and folds with shuffled labels."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Annotated
+
+import numpy as np
+
+from .._text import count
+from .arrays import Bools, Ints
+from .assessment import Result, Splitter, Trial, hold_out, pooled
+from .folds import assign_folds, shuffle_labels
+from .model import Method
+from .schema import stored
+from .settings import Between, Seed
+from .statistics.scores import auc
+from .study import Study
+
+QUARTERS = 4  # a resample holds out one; leaving out less would make any subgroup look stable
+
+
+@stored("folds")
+@dataclass(frozen=True)
+class Folds(Splitter):
+    """Stratified by class. There are fewer than `cv` if a class has fewer subjects."""
+
+    cv: Annotated[int, Between(2)] = 5
+    random_state: Seed = 0
+
+    def assign(self, study: Study) -> Ints:
+        return _deal(study, self.cv, self.random_state)
+
+    def trials(self, study: Study, method: Method) -> list[Trial]:
+        folds = _members(self.assign(study))
+        if not _learnable(study, method, folds):
+            raise ValueError(
+                f"With {count(self.cv, 'fold')}, a class is left with fewer than the minimum of "
+                "2 training samples. Raise cv, or merge the smallest classes."
+            )
+        return [partial(hold_out, study, method, out) for out in folds]
+
+
+@stored("left-out-batches")
+@dataclass(frozen=True)
+class LeftOutBatches(Splitter):
+    """Each batch in turn, unless too little would be left to learn from."""
+
+    def trials(self, study: Study, method: Method) -> list[Trial]:
+        batches = _members(study.batches.codes) if study.batches else []
+        return [
+            partial(hold_out, study, method, out)
+            for out in batches
+            if _learnable(study, method, [out])
+        ]
+
+
+@stored("shuffles")
+@dataclass(frozen=True)
+class Shuffles(Splitter):
+    """The whole cross-validation again on shuffled labels. Only each one's AUC is kept."""
+
+    folds: Folds
+    permutations: Annotated[int, Between(0, 9999)] = 0
+
+    def trials(self, study: Study, method: Method) -> list[Trial]:
+        return [partial(self._run, study, method, number) for number in range(self.permutations)]
+
+    def _run(self, study: Study, method: Method, number: int) -> Result:
+        rng = np.random.default_rng([self.folds.random_state, number])
+        labels = shuffle_labels(study.labels.codes, study.subjects.codes, rng)
+        study = replace(study, labels=replace(study.labels, codes=labels))
+        folds, score = _members(self.folds.assign(study)), 1.0
+        if _learnable(study, method, folds):  # or else it counts as perfect, which raises p
+            found = pooled((hold_out(study, method, out) for out in folds), len(study))
+            score = auc(labels, found.scores)
+        return Result(np.empty(0, np.int64), score=score)
+
+
+@stored("resamples")
+@dataclass(frozen=True)
+class Resamples(Splitter):
+    """Each is fitted without a quarter of the subjects, and predicts every sample.
+
+    Resamples 0 to 3 are the quarters of one split, 4 to 7 those of the next, and so on.
+    """
+
+    resamples: Annotated[int, Between(0, 1000)] = 3 * QUARTERS
+    random_state: Seed = 0
+
+    def trials(self, study: Study, method: Method) -> list[Trial]:
+        trials: list[Trial] = []
+        for split in range(-(-self.resamples // QUARTERS)):
+            folds = _deal(study, QUARTERS, [self.random_state, split])
+            outs = (folds == turn % (folds.max() + 1) for turn in range(QUARTERS))
+            trials += [partial(hold_out, study, method, out, predict_all=True) for out in outs]
+        return trials[: self.resamples]
+
+
+def _deal(study: Study, folds: int, seed: int | list[int]) -> Ints:
+    if not study.subjects.codes.any():
+        raise ValueError(
+            "Samples cannot be held out, because all those that are not empty come from one "
+            "subject. Check the subjects column and the table's filters, or set resamples to 0."
+        )
+    return assign_folds(study.labels.codes, study.subjects.codes, folds, seed)
+
+
+def _members(codes: Ints) -> list[Bools]:
+    return [codes == code for code in np.unique(codes)]
+
+
+def _learnable(study: Study, method: Method, outs: list[Bools]) -> bool:
+    return all(method.can_learn(study, study.apart_from(out)) for out in outs)

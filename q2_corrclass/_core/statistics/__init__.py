@@ -1,0 +1,1 @@
+"""Scores, intervals and tests. Reports only draw what these compute."""

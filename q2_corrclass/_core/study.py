@@ -1,0 +1,162 @@
+"""The samples that are learned from, checked in one way for every action and estimator."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+
+from .._text import count, some
+from .arrays import Bools, Floats, Ints, Matrix
+from .folds import class_counts
+from .preparation.choice import read_scale
+from .preparation.kinds import Kind
+from .preparation.matching import Preparation
+from .preparation.scale import Scale
+from .schema import check_names, stored
+from .table import Groups, Table
+
+MAX_CLASSES = 100  # time and memory grow with samples × classes; more is rarely a real grouping
+MAX_BATCHES = 100  # each costs a fit
+
+
+@stored("training-set")
+@dataclass(frozen=True)
+class TrainingSet:
+    """What a model was trained on, and the samples that were left out, by reason."""
+
+    kind: Kind
+    samples: Annotated[tuple[str, ...], "trained"]
+    subjects: Groups
+    empty: tuple[str, ...]
+    unlabelled: tuple[str, ...]
+    unlisted: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        check_names(self.samples, "training samples", least=0)
+        if len(self.subjects.codes) != len(self.samples) or (self.subjects.codes < 0).any():
+            raise ValueError("its subjects have the wrong shape")
+
+    def held_out(self, samples: pd.Index, subjects: Groups | None = None) -> Bools:
+        """Neither the sample nor its subject was trained on.
+
+        `subjects` is of `samples`, and may go on with those of the training samples.
+        """
+        trained = samples.isin(self.samples)
+        if subjects is None:
+            return ~trained
+        codes, others = np.split(subjects.codes, [len(samples)])
+        known = np.flatnonzero(pd.Index(subjects.names, dtype=object).isin(self.subjects.names))
+        return ~trained & ~(np.isin(codes, np.r_[known, others, codes[trained]]) & (codes >= 0))
+
+
+@dataclass(frozen=True)
+class Study:
+    """Samples that are not empty and, where there are classes, that have one."""
+
+    table: Table  # as `scale` arranges it
+    scale: Scale
+    labels: Groups  # without classes, all the samples are one group
+    subjects: Groups  # without subjects, each sample is its own
+    batches: Groups | None
+    empty: tuple[str, ...] = ()
+    unlabelled: tuple[str, ...] = ()
+    unlisted: tuple[str, ...] = ()
+
+    @property
+    def x(self) -> Matrix:
+        return self.table.x
+
+    @property
+    def depth(self) -> Floats | None:
+        return self.scale.depth(self.x)
+
+    def __len__(self) -> int:
+        return len(self.table.samples)
+
+    def rows(self, chosen: Bools | Ints) -> "Study":
+        return replace(
+            self,
+            table=self.table.rows(chosen),
+            labels=self.labels.rows(chosen),
+            subjects=self.subjects.rows(chosen),
+            batches=self.batches and self.batches.rows(chosen),
+        )
+
+    def apart_from(self, out: Bools) -> Bools:
+        """The samples that may be trained on when these are held out: none of their subjects."""
+        return ~np.isin(self.subjects.codes, self.subjects.codes[out])
+
+    def preparation(self) -> Preparation:
+        return Preparation.fit(self.table, self.scale)
+
+    def training_set(self) -> TrainingSet:
+        left_out = self.empty, self.unlabelled, self.unlisted
+        return TrainingSet(self.scale.kind, tuple(self.table.samples), self.subjects, *left_out)
+
+    def require_classes(self, least: int) -> None:
+        """At least two classes, each of `least` subjects."""
+        column, classes = self.labels.column, self.labels.names
+        if len(classes) < 2:
+            found = f"only the class {some(classes)}" if classes else "no class"
+            raise ValueError(
+                f"Column '{column}' has {found} among the "
+                f"{count(len(self) + len(self.unlabelled), 'sample')} that are not empty, and the "
+                "minimum is 2 classes. With 1 class there is nothing to tell apart."
+            )
+        if len(classes) > MAX_CLASSES:
+            raise ValueError(
+                f"Column '{column}' has {len(classes):,} classes, and the limit is {MAX_CLASSES}. "
+                "Check that it holds groups and not names or measurements, or merge rare classes."
+            )
+        sizes = (class_counts(self.labels.codes, self.subjects.codes) > 0).sum(axis=0)
+        unit = "subject" if self.subjects.column else "sample"
+        small = [f"'{c}' has {count(n, unit)}" for c, n in zip(classes, sizes) if n < least]
+        if small:
+            more = f", and {len(small) - 10} more classes are too small" if len(small) > 10 else ""
+            raise ValueError(
+                f"Each class of column '{column}' needs at least {count(least, unit)}, but "
+                f"{', '.join(small[:10])}{more}. Merge such classes with others, or leave their "
+                "labels blank."
+            )
+
+
+def make_study(
+    table: Table,
+    values: str = "auto",
+    labels: Groups | None = None,
+    subjects: Groups | None = None,
+    batches: Groups | None = None,
+    unlisted: tuple[str, ...] = (),
+) -> Study:
+    """The groups are of all the table's samples. `unlisted` ones were dropped beforehand."""
+    scale, samples = read_scale(table, values), table.samples
+    table = replace(table, x=scale.arrange(table.x))
+    empty = scale.empty(table.x)
+    if empty.all():
+        raise ValueError("Every sample in the table is empty. Check how the table was filtered.")
+    labels = labels or Groups(np.zeros(len(samples), np.int64))
+    subjects = subjects or Groups(np.arange(len(samples)))
+    unlabelled = ~empty & (labels.codes < 0)
+    left_out = tuple(samples[empty]), tuple(samples[unlabelled]), unlisted
+    study = Study(table, scale, labels, subjects, batches, *left_out)
+    if (empty | unlabelled).any():
+        study = study.rows(~empty & ~unlabelled)
+    for groups in filter(None, (study.subjects, study.batches)):
+        require_filled(groups, study.table.samples)
+    if study.batches and not 2 <= len(study.batches.names) <= MAX_BATCHES:
+        raise ValueError(
+            f"Column '{study.batches.column}' has "
+            f"{count(len(study.batches.names), 'batch', 'batches')} among the labelled samples, "
+            f"and there must be 2 to {MAX_BATCHES}. Choose another, or none."
+        )
+    return study
+
+
+def require_filled(groups: Groups, samples: pd.Index) -> None:
+    blank = samples[groups.codes < 0]
+    if len(blank):
+        raise ValueError(
+            f"Column '{groups.column}' is blank for {count(len(blank), 'sample')}: {some(blank)}. "
+            "Fill these cells in; a sample that belongs with no other needs a value of its own."
+        )

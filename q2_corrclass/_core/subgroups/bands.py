@@ -1,0 +1,39 @@
+"""Each bicluster's features, in the order and the units in which a reader wants them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Bools, Ints
+from ..study import Study
+from .biclusters import BiclusterList
+from .markers import rank_markers
+from .profiles import Profiles, make_profiles
+
+
+@dataclass(frozen=True)
+class Band:
+    """A bicluster, with its features as columns of the profile, the clearest first."""
+
+    name: str
+    members: Bools
+    columns: Ints
+    features: pd.DataFrame
+
+
+def describe_biclusters(study: Study, biclusters: BiclusterList) -> tuple[list[Band], Profiles]:
+    blocks, bands = biclusters.on(study.table), []
+    profiles = make_profiles(study, 1, np.flatnonzero(blocks.features.any(axis=1)))
+    profiler = profiles.profiler
+    for item, members, marked in zip(biclusters.items, blocks.samples.T, blocks.features.T):
+        columns = rank_markers(
+            study.x, profiler, members, np.flatnonzero(marked[profiler.features])
+        )
+        chosen = profiler.features[columns]
+        frame = {"bicluster": item.name, "feature": study.table.features[chosen]}
+        for where, side in (("members", members), ("others", ~members)):
+            unit, means = study.scale.means(study.x[side])
+            frame[f"{unit}, {where}"] = means[chosen]
+        bands.append(Band(item.name, members, columns, pd.DataFrame(frame)))
+    return bands, profiles

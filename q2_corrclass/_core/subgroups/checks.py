@@ -1,0 +1,71 @@
+"""Reasons to doubt a subgroup: it is unstable, follows depth, or is one subject's repeats."""
+
+import numpy as np
+from scipy import stats
+
+from ..arrays import Floats, Ints
+from ..statistics.agreement import best_matches
+from ..table import Groups
+from .records import Assignment
+
+STABLE = 0.75  # about what a small subgroup scores when a quarter of its members change
+DEPTH_AUC = 0.8  # depth alone then tells four of five pairs of a member and another sample apart
+DEPTH_ERROR_RATE = 0.01  # over all subgroups: a small one reaches that AUC by chance
+ONE_SUBJECT = 0.9  # of a subgroup's samples, allowing for a stray or two
+
+
+class Checks:
+    """`subjects` is of the record's samples, and may go on with others."""
+
+    def __init__(self, record: Assignment, subjects: Groups | None) -> None:
+        summary, groups = record.summary, range(len(record.names))
+        members = [record.subgroup == group for group in groups]
+        sizes = np.array([inside.sum() for inside in members])
+        self.majors = np.flatnonzero(sizes[: len(summary.distances) * (len(summary.patterns) > 1)])
+        majors = self.majors.tolist()
+
+        # Resamples × the model's patterns
+        self.stability = np.array(
+            [best_matches(summary.subgroup, r.pattern) for r in record.resamples]
+        )
+        self.unstable = [
+            g
+            for g in majors
+            if self.stability.size and self.stability[:, g].mean().round(2) < STABLE
+        ]
+
+        self.depths: list[Floats] = []
+        tests = {}
+        if record.depth_measure and record.depth is not None and majors and (sizes > 0).sum() > 1:
+            self.depths = [record.depth[inside] for inside in members]
+            others = (record.depth[~members[g] & (record.subgroup >= 0)] for g in majors)
+            tests = {g: _depth_test(self.depths[g], rest) for g, rest in zip(majors, others)}
+        self.depth_aucs = {group: auc for group, (auc, _) in tests.items()}
+        self.follow_depth = [
+            group
+            for group, (auc, p) in tests.items()
+            if round(max(auc, 1 - auc), 2) >= DEPTH_AUC and p < DEPTH_ERROR_RATE / len(majors)
+        ]
+
+        who = _subjects(record, subjects)
+        repeats = [] if who is None else [np.bincount(who[m & (who >= 0)]) for m in members]
+        self.subjects = [np.count_nonzero(each) for each in repeats]
+        self.one_subject = [
+            g for g in majors if repeats and repeats[g].max(initial=0) >= ONE_SUBJECT * sizes[g]
+        ]
+
+
+def _depth_test(inside: Floats, outside: Floats) -> tuple[float, float]:
+    test = stats.mannwhitneyu(inside, outside)
+    return round(test.statistic / len(inside) / len(outside), 2), test.pvalue
+
+
+def _subjects(record: Assignment, given: Groups | None) -> Ints | None:
+    """Each sample's subject, or -1: as given, or as the model knows its training samples."""
+    if given:
+        return given.codes[: len(record.samples)]
+    training = record.summary.training
+    if training.subjects.column and record.ids.isin(training.samples).any():
+        known = dict(zip(training.samples, training.subjects.codes))
+        return np.array([known.get(sample, -1) for sample in record.samples])
+    return None
