@@ -19,6 +19,7 @@ requirements:
     - biom-format >=2.1.15
     - jinja2 >=3.1
     - joblib >=1.3
+    - networkx >=3.1
     - numpy >=1.26
     - pandas >=2.2
     - plotly >=5.20

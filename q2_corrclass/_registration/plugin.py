@@ -1,7 +1,7 @@
 """The plugin object, and the parameters that several families of actions share."""
 
 import math
-from typing import Any, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 from qiime2.plugin import (
     Bool,
@@ -113,6 +113,9 @@ def register(
     **details: Any,
 ) -> None:
     """Register with `plugin.methods`, `.pipelines` or `.visualizers`."""
+    for name in parameters:
+        if get_origin(function.__annotations__[name]) is Literal:
+            function.__annotations__[name] = str  # QIIME 2 2026 takes only classes
     if actions is plugin.pipelines:
         function.__annotations__ = {}  # QIIME 2 2024 refuses a pipeline that has any
     elif get_origin(returned := function.__annotations__["return"]) is tuple:

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from .._core.findings import Finding
 from .._text import count, some
 
 ASSETS = files("q2_corrclass._reports") / "assets"
@@ -41,6 +42,16 @@ class Page:
     def text(self, text: str, tone: str = "plain") -> None:
         """A paragraph. Its tone is plain, finding (the main result), warning or note."""
         self.blocks.append({"kind": "text", "text": text, "tone": tone})
+
+    def findings(self, findings: list[Finding]) -> None:
+        """Show the conclusions and then the caveats, and write every finding to `findings.tsv`."""
+        for role, tone in (("conclusion", "finding"), ("caveat", "warning")):
+            for finding in findings:
+                if finding.role == role:
+                    self.text(finding.text, tone)
+        rows = [(each.name, each.verdict, each.text) for each in findings]
+        frame = pd.DataFrame(rows, columns=["finding", "verdict", "text"])
+        self.download("findings", frame, "Findings")
 
     def facts(self, facts: dict[str, Any]) -> None:
         self.blocks.append({"kind": "facts", "facts": facts})

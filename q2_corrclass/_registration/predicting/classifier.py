@@ -1,15 +1,15 @@
-"""The actions whose outputs have q2-sample-classifier's types. They load only where those exist."""
+"""`classify-samples` and `predict-classification`."""
 
 from q2_types.feature_data import FeatureData
 from q2_types.sample_data import SampleData
 from qiime2.plugin import Visualization
 
-from .._actions.classifier import classify_samples, predict_classification
-from .._examples import classifier as examples
-from .._types.records import ClassAffinities, CorrelationClassifier
-from .._types.upstream import AnyTable, ClassifierPredictions, Importance, Probabilities
-from .classifier import CLASSIFIER, PAPERS, TABLE, TAXONOMY, VALIDATING
-from .plugin import Described, plugin, register, shared
+from ..._actions.classifier import classify_samples, predict_classification
+from ..._examples import classifier as examples
+from ..._types.records import ClassAffinities, CorrelationClassifier
+from ..._types.upstream import AnyTable, ClassifierPredictions, Importance, Probabilities
+from ..classifier import CLASSIFIER, PAPERS, TABLE, TAXONOMY, VALIDATING
+from ..plugin import Described, plugin, register, shared
 
 PREDICTIONS: Described = {
     "predictions": (SampleData[ClassifierPredictions], "Each classifiable sample's class."),
