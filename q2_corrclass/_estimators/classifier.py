@@ -31,6 +31,9 @@ class CorrelationClassifier(ClassifierMixin, TableEstimator):
         The least fraction of training samples in which a feature must occur; 0 keeps all.
     values : {"auto", "counts", "proportions", "presence", "continuous"}
         What the numbers are. The choice is made at fitting, and kept in `values_`.
+    match_depth : bool
+        Thin the training samples until the classes are sequenced alike, so that depth cannot be
+        learned. Turn it off only if depth is the biology. The published rule never does this.
     prior : {"bayes-laplace", "jeffreys", "perks", "square-root"}
         For replacing zero counts.
     alpha, max_dimension, dimension_step
@@ -53,6 +56,7 @@ class CorrelationClassifier(ClassifierMixin, TableEstimator):
         *,
         min_prevalence: float = ClassifierSettings.min_prevalence,
         values: str = "auto",
+        match_depth: bool = ClassifierSettings.match_depth,
         prior: str = ClassifierSettings.prior,
         alpha: float = ClassifierSettings.alpha,
         max_dimension: int | None = ClassifierSettings.max_dimension,
@@ -63,6 +67,7 @@ class CorrelationClassifier(ClassifierMixin, TableEstimator):
         self.rule = rule
         self.min_prevalence = min_prevalence
         self.values = values
+        self.match_depth = match_depth
         self.prior = prior
         self.alpha = alpha
         self.max_dimension = max_dimension

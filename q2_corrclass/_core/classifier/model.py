@@ -35,6 +35,7 @@ class ClassifierSettings(Method):
     min_prevalence: Fraction = 0.02
     prior: Prior = "bayes-laplace"
     random_state: Seed = 0
+    match_depth: bool = True
 
     def fit(self, study: Study) -> "Classifier":
         x, scale, labels, subjects = study.x, study.scale, study.labels.codes, study.subjects.codes
