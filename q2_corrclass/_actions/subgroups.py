@@ -1,13 +1,16 @@
 """Finding biclusters, fitting a subgroup model to them, and assigning samples with it."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import biom
 import qiime2
 
 from .._core.assessment import Assessment, Task
+from .._core.model import Method
 from .._core.splitters import Folds, Resamples
+from .._core.study import Study
 from .._core.subgroups import discovery
 from .._core.subgroups.biclusters import BiclusterList, SearchMethod, SearchSettings
 from .._core.subgroups.discovery import Discovery, GivenBiclusters
@@ -100,24 +103,71 @@ def discover_subgroups(
 ) -> tuple:
     search = SearchSettings(method, min_bicluster_size, max_features, n_biclusters, random_state)
     composite = CompositeSettings(classifier, min_subgroup_size, gate, random_state)
+    how = Discovery(search, composite)
+    found = run_discovery(
+        ctx,
+        how,
+        lambda study: discovery.discover(study, how),
+        Resamples(resamples, random_state),
+        table=table,
+        taxonomy=taxonomy,
+        metadata=metadata,
+        subjects=subjects,
+        values=values,
+        missing_samples=missing_samples,
+        n_jobs=n_jobs,
+        shares=shares,
+    )
+    (heatmap,) = ctx.get_action("corrclass", "bicluster_heatmap")(
+        table,
+        found.biclusters,
+        found.subgroups,
+        taxonomy,
+        metadata=metadata,
+        values=values_for(table, values),
+        missing_samples=missing_samples,
+    )
+    return *found, heatmap
+
+
+class Discovered(NamedTuple):
+    biclusters: Any
+    model: Any
+    subgroups: Any
+    report: Any
+
+
+def run_discovery(
+    ctx: Any,
+    method: Method,
+    fit: Callable[[Study], tuple[BiclusterList, FittedSubgroups]],
+    resamples: Resamples,
+    *,
+    table: Any,
+    taxonomy: Any,
+    metadata: Any,
+    subjects: Any,
+    values: str,
+    missing_samples: str,
+    n_jobs: int,
+    shares: int | None,
+) -> Discovered:
+    """A pipeline that finds subgroups: `fit` on the whole study, and `method` on each resample."""
     read = read_table(table.view(biom.Table))
     inputs = {"values": values_for(table, values), "missing_samples": missing_samples}
     if metadata:  # bad labels stop the run now, and not at its reports
         read_labels(metadata, listed_in(read, [metadata], missing_samples).samples)
     study = read_study(read, subjects=subjects, **inputs)
-    task = Task("resamples", Discovery(search, composite), Resamples(resamples, random_state))
+    assessment = Assessment((Task("resamples", method, resamples),))
     worker = {"table": table, "subjects": subjects, "n_jobs": n_jobs}
-    results = start(ctx, Assessment((task,)), study, shares, **worker, **inputs)
+    results = start(ctx, assessment, study, shares, **worker, **inputs)
     with running(n_jobs):
-        found = BiclusterList.of(search.find(study), study.table)
-        fitted = discovery.fit_subgroups(study, GivenBiclusters(found, composite))
-        resampled = tuple(map(discovery.as_resample, results()["resamples"]))
-        record = replace(fitted.assign(read), resamples=resampled)
-    biclusters = ctx.make_artifact("Biclusters", found)
+        found, fitted = fit(study)
+        resampled = (discovery.as_resample(r, fitted.summary.soft) for r in results()["resamples"])
+        record = replace(fitted.assign(read), resamples=tuple(resampled))
     subgroups = ctx.make_artifact("SampleData[Subgroups]", record)
-    shown = {"taxonomy": taxonomy, "metadata": metadata, "missing_samples": missing_samples}
-    patterns = ctx.get_action("corrclass", "pattern_table")(subgroups, subjects=subjects, **shown)
-    heatmap = ctx.get_action("corrclass", "bicluster_heatmap")(
-        table, biclusters, subgroups, values=inputs["values"], **shown
+    (report,) = ctx.get_action("corrclass", "pattern_table")(
+        subgroups, taxonomy, metadata=metadata, subjects=subjects, missing_samples=missing_samples
     )
-    return biclusters, ctx.make_artifact("SubgroupModel", fitted), subgroups, *patterns, *heatmap
+    biclusters = ctx.make_artifact("Biclusters", found)
+    return Discovered(biclusters, ctx.make_artifact("SubgroupModel", fitted), subgroups, report)

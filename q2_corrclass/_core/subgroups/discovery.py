@@ -12,11 +12,10 @@ from ..statistics.agreement import pattern_numbers
 from ..study import Study
 from ..table import Table
 from .biclusters import BiclusterList, SearchSettings
-from .markers import rank_markers
-from .model import CompositeModel, CompositeSettings, find_rows, fit_composite
-from .records import Assignment, FittedSubgroups, Resample, SubgroupSummary
-
-NAMED_MARKERS = 3  # of each bicluster, in the pattern table; the heatmap lists them all
+from .model import CompositeModel, CompositeSettings, fit_composite
+from .protocol import patterns_of
+from .records import Assignment, FittedSubgroups, Resample
+from .summary import summarise
 
 
 @stored("discovery")
@@ -40,23 +39,14 @@ class GivenBiclusters(Method):
         return fit_composite(study, self.biclusters.on(study.table), self.composite)
 
 
+def discover(study: Study, method: Discovery) -> tuple[BiclusterList, FittedSubgroups]:
+    found = BiclusterList.of(method.search.find(study), study.table)
+    model = GivenBiclusters(found, method.composite).fit(study)
+    return found, summarise(study, model, found, method.search.method, search=method.search)
+
+
 def fit_subgroups(study: Study, method: GivenBiclusters) -> FittedSubgroups:
-    model, items = method.fit(study), method.biclusters.items
-    profiler, markers = model.profiler, []
-    for members, component in zip(method.biclusters.on(study.table).samples.T, model.components):
-        columns = rank_markers(study.x, profiler, members, component.columns)[:NAMED_MARKERS]
-        markers.append(tuple(study.table.features[profiler.features[columns]]))
-    summary = SubgroupSummary(
-        method.composite,
-        profiler.depth,
-        tuple(item.name for item in items),
-        tuple(markers),
-        model.patterns,
-        model.distances(),
-        find_rows(model.patterns, model.predict_matched(study.x).scores == 1),
-        study.training_set(),
-    )
-    return FittedSubgroups(summary, model)
+    return summarise(study, method.fit(study), method.biclusters, "imported")
 
 
 def leave_one_out(table: Table, study: Study, method: GivenBiclusters, folds: Folds) -> Assignment:
@@ -70,8 +60,8 @@ def leave_one_out(table: Table, study: Study, method: GivenBiclusters, folds: Fo
     return replace(whole, prediction=Prediction.join([(rows, found)], len(dealt)), folds=dealt)
 
 
-def as_resample(result: Result) -> Resample:
+def as_resample(result: Result, soft: bool = False) -> Resample:
     assert result.prediction
-    patterns, status = result.prediction.scores == 1, result.prediction.status
+    patterns, status = patterns_of(result.prediction.scores, soft), result.prediction.status
     held_out = np.isin(np.arange(len(status)), result.held_out)
     return Resample(patterns.shape[1], held_out, pattern_numbers(patterns), status)

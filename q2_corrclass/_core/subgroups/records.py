@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,26 @@ from ..model import EMPTY, Prediction
 from ..schema import check_names, stored
 from ..study import TrainingSet
 from ..table import Table
+from .biclusters import SearchSettings
 from .model import CompositeModel, CompositeSettings, find_rows
+from .protocol import SubgroupModel, SubgroupSettings, patterns_of
 
 STATUSES = np.array(["major", "minor", "unknown", "empty"], object)
+
+Source = Literal["svd", "spectral", "imported", "mixture"]  # of the biclusters
+
+
+@stored("type-fit")
+@dataclass(frozen=True)
+class TypeFit:
+    """A mixture's fit against its number of types. The lowest `criterion` is the best."""
+
+    types: Annotated[Ints, "tried"]
+    criterion: Annotated[Floats, "tried"]
+    log_likelihood: Annotated[Floats, "tried"]
+    criterion_name: str
+    given: bool  # the user set the number of types
+    treatment: str  # how the table was read, in sentences for a methods paragraph
 
 
 @stored("subgroup-summary")
@@ -22,7 +39,7 @@ STATUSES = np.array(["major", "minor", "unknown", "empty"], object)
 class SubgroupSummary:
     """What a report says of a model."""
 
-    settings: CompositeSettings
+    settings: CompositeSettings | SubgroupSettings
     depth: float
     biclusters: Annotated[tuple[str, ...], "biclusters"]
     markers: Annotated[tuple[tuple[str, ...], ...], "biclusters"]  # a few, the clearest first
@@ -30,6 +47,9 @@ class SubgroupSummary:
     distances: Annotated[Floats, "major", "major"]
     subgroup: Annotated[Ints, "trained"]
     training: TrainingSet
+    method: Source | None = None
+    search: SearchSettings | None = None
+    type_fit: TypeFit | None = None
 
     def __post_init__(self) -> None:
         check_names(self.training.samples, "training samples")
@@ -37,12 +57,16 @@ class SubgroupSummary:
         if len(self.distances) > len(self.patterns):
             raise ValueError("it has more major subgroups than patterns")
 
+    @property
+    def soft(self) -> bool:
+        return self.method == "mixture"
+
 
 @stored("fitted-subgroups")
 @dataclass(frozen=True)
 class FittedSubgroups:
     summary: SubgroupSummary
-    model: CompositeModel
+    model: CompositeModel | SubgroupModel
 
     def __post_init__(self) -> None:
         if not np.array_equal(self.summary.patterns, self.model.patterns):
@@ -103,7 +127,12 @@ class Assignment:
 
     @cached_property
     def patterns(self) -> Bools:
-        return self.prediction.scores == 1
+        return patterns_of(self.prediction.scores, self.summary.soft)
+
+    @property
+    def probabilities(self) -> Floats | None:
+        """Samples × subgroups, from a mixture."""
+        return self.prediction.scores if self.summary.soft else None
 
     @cached_property
     def ids(self) -> pd.Index:
@@ -145,4 +174,7 @@ class Assignment:
             "novelty": self.prediction.novelty,
             "held-out": np.where(self.held_out, "yes", "no").astype(object),
         }
+        if self.probabilities is not None:
+            columns["probability"] = self.probabilities.max(axis=1)
+            columns |= {f"probability-{n}": p for n, p in zip(self.names, self.probabilities.T)}
         return pd.DataFrame(columns, self.ids)

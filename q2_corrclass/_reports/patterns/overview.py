@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..._core.model import EMPTY, MINOR, UNLIKE, USUAL
+from ..._core.subgroups.model import CompositeSettings
 from ..._core.subgroups.records import Assignment
 from ..._text import count
 from ..page import Page, listed
@@ -87,8 +88,6 @@ def add_details(page: Page, record: Assignment) -> None:
     training = summary.training
     facts = {
         "Table read as": training.kind,
-        "Classifier": CLASSIFIERS[settings.classifier]
-        + (", with the gate" if settings.gate else ", without the gate"),
         "Trained on": count(len(training.samples), "sample"),
         "Subjects": f"column '{training.subjects.column}'"
         if training.subjects.column
@@ -97,6 +96,9 @@ def add_details(page: Page, record: Assignment) -> None:
         "Left out of training as empty": listed(training.empty),
         "Left out of training for lack of metadata": listed(training.unlisted),
     }
+    if isinstance(settings, CompositeSettings):
+        gate = ", with the gate" if settings.gate else ", without the gate"
+        facts["Classifier"] = CLASSIFIERS[settings.classifier] + gate
     if record.depth_measure == "reads" and record.depth is not None:
         shallow = record.ids[(record.depth < summary.depth) & (record.status != EMPTY)]
         facts["Common depth"] = f"{summary.depth:,.0f} reads"
