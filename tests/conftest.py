@@ -9,12 +9,12 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Thread
 
-import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
 
 from q2_corrclass._core.assessment import Assessment
 from q2_corrclass._examples.artifacts import sample_metadata
+from tests.browser import Report
 
 settings.register_profile(
     "seeded",
@@ -54,33 +54,6 @@ def page_text(exported):
     return lambda report: html.unescape((exported(report) / "index.html").read_text("utf-8"))
 
 
-class Report:
-    """A visualization, exported and open in a frame of a browser that cannot reach the network."""
-
-    def __init__(self, page, frame, folder):
-        self.page, self.frame, self.folder = page, frame, folder
-
-    @property
-    def text(self):
-        return self.frame.inner_text("main")
-
-    def table(self, name):
-        return pd.read_csv(self.folder / f"{name}.tsv", sep="\t", keep_default_na=False)
-
-    def download(self, selector):
-        self.page.wait_for_timeout(110)  # Chromium drops downloads beyond ten a second
-        with self.page.expect_download() as started:
-            self.frame.click(selector)
-        return Path(started.value.path()).read_text(encoding="utf-8")
-
-    def hover(self, selector):
-        """The tooltip that appears over the first element that matches."""
-        element = self.frame.locator(selector).first
-        element.scroll_into_view_if_needed()
-        element.hover(force=True)
-        return self.frame.locator(".hoverlayer .hovertext").first.text_content()
-
-
 class QuietHandler(SimpleHTTPRequestHandler):
     def log_message(self, *args):
         pass
@@ -117,7 +90,8 @@ def open_report(browser, tmp_path):
         visualization.export_data(folder)
         (folder / "outer.html").write_text(
             '<link rel="icon" href="data:,">'
-            '<iframe name="view" src="index.html" style="width:100%;height:860px"></iframe>'
+            '<iframe name="view" src="index.html" style="width:100%;height:860px" '
+            'sandbox="allow-scripts allow-same-origin allow-downloads"></iframe>'
         )
         page = context.new_page()
         page.on("console", lambda line: line.type == "error" and faults.append(line.text))
@@ -125,9 +99,7 @@ def open_report(browser, tmp_path):
         page.on("dialog", lambda dialog: (faults.append("a dialog opened"), dialog.dismiss()))
         page.goto(f"{origin}/{folder.name}/outer.html")
         frame = page.frame("view")
-        frame.wait_for_function(
-            "[...document.querySelectorAll('figure')].every(f => f.querySelector('.main-svg'))"
-        )
+        frame.wait_for_selector("body[data-drawn]", timeout=120_000)
         return Report(page, frame, folder)
 
     yield open_one

@@ -1,7 +1,11 @@
-"""The frame of every report. Whatever goes in is shown as text, never as markup."""
+"""The frame of every report. Whatever goes in is shown as text, never as markup.
 
-import html
+What comes before the first section opens the page: the conclusion, what could overturn it, and
+one figure. The sections follow under a table of contents.
+"""
+
 import json
+import re
 import shutil
 from functools import cache
 from importlib.resources import files
@@ -12,20 +16,18 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from .. import __version__
 from .._core.findings import Finding
-from .._text import count, some
+from . import labels
+from .colours import COLOURS, DIVERGING, GREY, SEQUENTIAL, style  # noqa: F401
+from .labels import listed, named_axis, plain  # noqa: F401
 
 ASSETS = files("q2_corrclass._reports") / "assets"
-MAX_ROWS = 50  # of a table on the page; its download is whole
+SHOWN_ROWS = 25  # of a table, until the reader asks for more
+MAX_ROWS = 2000  # that a page holds of one table, unless it is there to look things up in
 DIGITS = 5  # significant digits of plotted numbers
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-
-# Okabe and Ito's colours, which stay distinct under colour blindness. Shapes add to them.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-SHAPES = ("circle", "square", "diamond", "triangle-up", "cross", "star", "triangle-down", "x")
-GREY = "#8c8c8c"
-SEQUENTIAL = [[0, "#ffffff"], [1, "#0072B2"]]
-DIVERGING = [[0, "#0072B2"], [0.5, "#f7f7f7"], [1, "#D55E00"]]
+P_VALUES = re.compile(r"[pq]([_ -]value|,.*)?$")  # the names of columns that hold them
 
 
 class Page:
@@ -35,6 +37,7 @@ class Page:
         self.folder, self.title = Path(output_dir), title
         self.blocks: list[dict[str, Any]] = []
         self.figures: dict[str, Any] = {}
+        self.tables: list[dict[str, Any]] = []
 
     def section(self, title: str) -> None:
         self.blocks.append({"kind": "section", "text": title})
@@ -53,16 +56,45 @@ class Page:
         frame = pd.DataFrame(rows, columns=["finding", "verdict", "text"])
         self.download("findings", frame, "Findings")
 
-    def facts(self, facts: dict[str, Any]) -> None:
+    def facts(self, facts: dict[str, Any], download: str | None = None) -> None:
         self.blocks.append({"kind": "facts", "facts": facts})
+        if download:
+            frame = pd.DataFrame(facts.items(), columns=["item", "value"], dtype=object)
+            self.download(download, frame)
 
-    def table(self, frame: pd.DataFrame, download: str | None = None) -> None:
-        """A table without its index. `download` names a TSV of it, and is never users' text."""
-        shown = frame.head(MAX_ROWS)
-        rows = [[_cell(cell) for cell in row] for row in shown.itertuples(index=False)]
-        self.blocks.append({"kind": "table", "header": list(frame.columns), "rows": rows})
-        if len(frame) > len(shown):
-            self.text(f"The first {len(shown)} of {len(frame):,} rows.", "note")
+    def table(
+        self,
+        frame: pd.DataFrame,
+        download: str | None = None,
+        *,
+        headers: dict[str, str] | None = None,
+        shown: int = SHOWN_ROWS,
+        most: int = MAX_ROWS,
+    ) -> None:
+        """A table without its index, which the reader can sort and search. Put the strongest first.
+
+        `download` names a TSV of all of it, and is never users' text. The TSV keeps the frame's
+        column names, and the page shows the words that `headers` has for them. `shown` rows are
+        visible at first, and `most` can be reached.
+        """
+        columns = [frame.iloc[:most, position] for position in range(frame.shape[1])]
+        texts = [_texts(column) for column in columns]
+        numeric = [is_numeric_dtype(column) and column.dtype != bool for column in columns]
+        keys = [
+            c.astype(float).rank().fillna(0).tolist() if n else None
+            for c, n in zip(columns, numeric)
+        ]
+        self.blocks.append(
+            {
+                "kind": "table",
+                "header": [(headers or {}).get(name, name) for name in frame.columns],
+                "rows": list(zip(*(cells[:shown] for cells in texts))),
+                "more": len(frame) > shown,
+            }
+        )
+        self.tables.append({"texts": texts, "keys": keys, "shown": shown})
+        if len(frame) > most:
+            self.text(f"This page holds the first {most:,} of {len(frame):,} rows.", "note")
         if download:
             self.download(download, frame)
 
@@ -73,7 +105,11 @@ class Page:
             frame.isetitem(position, frame.iloc[:, position].map(_inert))
         frame.columns = frame.columns.map(_inert)
         frame.to_csv(self.folder / f"{name}.tsv", sep="\t", index=False, float_format="%.6g")
-        self.blocks.append({"kind": "download", "file": f"{name}.tsv", "label": label})
+        self.link(f"{name}.tsv", f"{label} (TSV)")
+
+    def link(self, file: str, label: str) -> None:
+        """Offers a file that has been written into `folder`."""
+        self.blocks.append({"kind": "download", "file": file, "label": label})
 
     def figure(
         self,
@@ -81,72 +117,83 @@ class Page:
         traces: list[dict[str, Any]],
         layout: dict[str, Any],
         menus: list[dict[str, Any]] | None = None,
+        *,
+        caption: str = "",
+        view: str | None = None,
+        data: Any = None,
+        controls: list[dict[str, Any]] | None = None,
     ) -> None:
-        """A Plotly figure, offered as `name`.svg. Pass users' text through `plain`.
+        """A Plotly figure, saved as `name`.svg with its caption. Pass users' text through `plain`.
 
         A menu is {"label", "selected", "options"}; an option is {"label", "data", "layout"}, the
-        last two as `Plotly.update` takes them.
+        last two as `Plotly.update` takes them, or {"label", "traces", "layout"} for a whole figure.
+
+        For more than menus can do, `view` names a script in assets/, which sets `VIEWS[view]` to a
+        function of the controls' values and of `data`. It returns any of {traces, layout, text}.
+        A control is {"name", "label", "value"} with "options" (a list; its value is the index),
+        "search" (a list to type into; the index, or -1), or "min", "max" and "step" (a number).
         """
-        self.figures[name] = {"data": traces, "layout": layout, "menus": menus or []}
-        self.blocks.append({"kind": "figure", "name": name, "menus": menus or []})
+        menus, controls = menus or [], controls or []
+        drawn = {"traces": traces, "layout": layout, "menus": menus, "view": view, "data": data}
+        self.figures[name] = drawn
+        self.blocks.append(
+            {"kind": "figure", "name": name, "menus": menus, "controls": controls, "text": caption}
+        )
+
+    def methods(self, paragraph: str, cite: tuple[str, ...] = ()) -> None:
+        """A last section, to paste into a manuscript. `cite` has keys of citations.bib."""
+        text = f"{paragraph} The analysis used q2-corrclass {__version__}, a QIIME 2 plugin."
+        references = [_references()[key] for key in cite]
+        (self.folder / "methods.txt").write_text("\n\n".join([text, *references, ""]), "utf-8")
+        self.section("Methods, for a manuscript")
+        self.text(text, "methods")
+        for reference in references:
+            self.text(reference, "note")
+        self.link("methods.txt", "Methods (text)")
 
     def write(self) -> None:
         shutil.copy(str(files("plotly") / "package_data" / "plotly.min.js"), self.folder)
-        figures = json.dumps(self.figures, default=_plotted, separators=(",", ":"))
-        written = {
-            "index.html": _frame().render(title=self.title, blocks=self.blocks),
-            "report.js": f"const FIGURES = {figures};\n{_asset('report.js')}",
-        }
-        for name, content in written.items():
-            (self.folder / name).write_text(content, encoding="utf-8")
-
-
-def plain(text: object, longest: int | None = None) -> str:
-    """Text that Plotly shows as it is, cut to `longest` characters."""
-    text = str(text)
-    if longest and len(text) > longest:
-        text = text[: longest - 1] + "…"
-    return html.escape(text, quote=False).replace("%{", "&#37;{")
-
-
-def style(group: int) -> dict[str, Any]:
-    """The marker of a numbered group."""
-    return {"color": COLOURS[group % len(COLOURS)], "symbol": SHAPES[group % len(SHAPES)]}
-
-
-def named_axis(names: Any, title: str = "", longest: int = 30) -> dict[str, Any]:
-    """An axis whose positions 0, 1, … carry names, which Plotly then cannot take for numbers."""
-    return {
-        "title": {"text": plain(title)},
-        "tickvals": list(range(len(names))),
-        "ticktext": [plain(name, longest) for name in names],
-        "showgrid": False,
-        "zeroline": False,
-    }
-
-
-def listed(ids: Any, noun: str = "sample") -> str:
-    """How many there are, and the first few."""
-    return f"{count(len(ids), noun)}: {some(ids)}" if len(ids) else "none"
+        content = {"figures": self.figures, "tables": self.tables}
+        views = dict.fromkeys(filter(None, (each["view"] for each in self.figures.values())))
+        scripts = [
+            f"const PAGE = {json.dumps(content, default=_plotted, separators=(',', ':'))};",
+            "const VIEWS = {};",
+            *(_asset(f"{name}.js") for name in (*views, "saving", "tables", "figures")),
+        ]
+        (self.folder / "report.js").write_text("\n".join(scripts), "utf-8")
+        page = _frame().render(title=self.title, blocks=self.blocks)
+        (self.folder / "index.html").write_text(page, "utf-8")
 
 
 @cache
 def _frame() -> Any:
     from jinja2 import Environment
 
-    return Environment(autoescape=True).from_string(
-        _asset("index.html"), {"style": _asset("report.css")}
-    )
+    environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    return environment.from_string(_asset("index.html"), {"style": _asset("report.css")})
+
+
+@cache
+def _references() -> dict[str, str]:
+    references = {}
+    for entry in (
+        (files("q2_corrclass") / "citations.bib").read_text("utf-8").split("@article{")[1:]
+    ):
+        fields = {k: re.sub("[{}]", "", v) for k, v in re.findall(r"(\w+) = \{(.*)\}", entry)}
+        fields["author"] = fields["author"].split(",")[0]
+        form = "{author} et al. ({year}). {title}. {journal} {volume}: {pages}. doi:{doi}"
+        references[entry.split(",")[0]] = form.format(**fields).replace("--", "–")
+    return references
 
 
 def _asset(name: str) -> str:
     return (ASSETS / name).read_text(encoding="utf-8")
 
 
-def _cell(value: Any) -> str:
-    if isinstance(value, float):
-        return "" if np.isnan(value) else f"{value:.3g}" if abs(value) < 1000 else f"{value:,.0f}"
-    return "" if value is None else str(value)
+def _texts(column: pd.Series) -> list[str]:
+    tested = column.dtype.kind == "f" and P_VALUES.match(str(column.name))
+    show: Any = labels.p_value if tested else labels.cell
+    return ["" if value is pd.NA else show(value) for value in column.tolist()]
 
 
 def _inert(value: Any) -> Any:

@@ -1,11 +1,24 @@
 """Readable names for features."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 
 import pandas as pd
 
 from .._text import count, some
+from .labels import numbered
 from .page import Page
+
+SEPARATOR = re.compile(r"[|;]")
+PREFIX = re.compile(r"^([a-z]{1,2}|D_\d+)__")
+CONFIDENCE = re.compile(r"\(\d+(\.\d+)?\)\s*$")  # as mothur appends it
+UNINFORMATIVE = re.compile(
+    r"^(_*|na|nan|none|other|root|bacterium|ambiguous_taxa|incertae[ _]sedis)$"
+    r"|^(un(cultured|identified|known|classified|assigned))|(_unclassified|metagenome)$",
+    re.IGNORECASE,
+)
+HASH_LENGTH, HASH_SHOWN = 20, 6  # an ID this long is a hash or a sequence, and its start will do
 
 
 def add_missed(page: Page, missed: tuple[str, ...]) -> None:
@@ -28,21 +41,40 @@ def require_taxa(features: Sequence[str], taxonomy: pd.DataFrame | None) -> None
 
 
 def taxon_names(features: Sequence[str], taxonomy: pd.DataFrame | None) -> list[str]:
-    """Each feature's most specific named rank, or "" if the taxonomy gives it none."""
-    if taxonomy is None:
-        return [""] * len(features)
-    return [_lowest_rank(found) for found in taxonomy["Taxon"].reindex(list(features)).fillna("")]
+    """Each feature's lowest informative taxon, or "" if neither the taxonomy nor its ID has one."""
+    lineages = [feature if SEPARATOR.search(feature) else "" for feature in features]
+    if taxonomy is not None:
+        given = taxonomy["Taxon"].reindex(list(features)).fillna("")
+        lineages = [lineage or own for lineage, own in zip(given, lineages)]
+    return [_lowest_taxon(lineage) for lineage in lineages]
 
 
 def short_names(features: Sequence[str], taxonomy: pd.DataFrame | None) -> list[str]:
-    """For an axis: the taxon, or else the ID, which in a collapsed table is itself a lineage."""
-    taxa = taxon_names(features, taxonomy)
-    return [taxon or _lowest_rank(feature) or feature for taxon, feature in zip(taxa, features)]
+    """Labels for a figure or a table: the taxon, with enough of the ID to tell features apart."""
+    distinct = list(dict.fromkeys(features))
+    taxa = taxon_names(distinct, taxonomy)
+    repeats, labels = Counter(taxa), []
+    for feature, taxon in zip(distinct, taxa):
+        if taxon and not SEPARATOR.search(feature):
+            short = feature[:HASH_SHOWN] if len(feature) >= HASH_LENGTH else feature
+            labels.append(taxon if feature in taxon else f"{taxon} ({short})")
+        elif taxon and repeats[taxon] > 1:
+            last = SEPARATOR.split(feature.strip("|; "))[-1].strip()
+            labels.append(taxon if last in taxon else f"{taxon} ({last})")
+        else:
+            labels.append(taxon or feature)
+    unique = dict(zip(distinct, numbered(labels)))
+    return [unique[feature] for feature in features]
 
 
-def _lowest_rank(lineage: str) -> str:
-    ranks = [rank.strip() for rank in lineage.split(";")]
-    named = [rank for rank in ranks if rank and not rank.endswith("__")]
-    if len(named) > 1 and named[-1].startswith("s__") and named[-2][3:] not in named[-1]:
-        return " ".join(named[-2:])  # a species epithet says little without its genus
-    return named[-1] if named else ""
+def _lowest_taxon(lineage: str) -> str:
+    ranks = [CONFIDENCE.sub("", rank).strip() for rank in SEPARATOR.split(lineage)]
+    if len(ranks) == 2 and "|" in lineage and not PREFIX.match(ranks[0]):
+        return lineage  # a function and the taxon that carries it, of which neither can go
+    names = [(rank, PREFIX.sub("", rank)) for rank in ranks if not rank.startswith(("sh__", "t__"))]
+    named = [(rank, name) for rank, name in names if not UNINFORMATIVE.search(name)]
+    if not named:
+        return ""
+    (above, genus), (rank, name) = ([("", "")] + named)[-2:]
+    epithet = rank.startswith("s__") and name[0].islower() and genus not in name
+    return f"{above} {rank}" if epithet else rank  # an epithet says little without its genus

@@ -1,0 +1,129 @@
+"""What the shared frame does for every page."""
+
+import shutil
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from q2_corrclass._reports.colours import COLOURS, PALE, style
+from q2_corrclass._reports.labels import named_axis, number, p_value, plain_names
+from q2_corrclass._reports.page import Page
+from q2_corrclass._reports.taxonomy import short_names, taxon_names
+
+
+@pytest.fixture
+def report(open_report, tmp_path):
+    (folder := tmp_path / "drawn").mkdir()
+    page, names = (
+        Page(folder, "A study"),
+        [f"a long name of a class, number {n}" for n in range(45)],
+    )
+    points = [
+        {"x": [0.04 + n / 50], "y": [3 * 1.3**n], "name": name, "marker": style(n)}
+        for n, name in enumerate(plain_names(names, 20))
+    ]
+    logs = {"xaxis": {"type": "log"}, "yaxis": {"type": "log"}, "height": 300}
+    page.figure("points", points, logs, caption="Many classes.")
+    page.section("Cells")
+    cells = {"type": "heatmap", "z": np.random.default_rng(0).random((45, 45))}
+    axes = {"xaxis": named_axis(names, longest=20), "yaxis": named_axis(names, longest=20)}
+    page.figure("cells", [cells], axes | {"height": 600}, caption="A heatmap <b>.")
+    tests = pd.DataFrame(
+        {"id": ["x" * 150 + n for n in names], "q_value": np.arange(45) ** 9 / 1e16}
+    )
+    page.table(tests, "tests", headers={"q_value": "q"})
+    page.methods("We did this.", ("racedo2021", "martinfernandez2015"))
+    page.write()
+    return open_report(
+        SimpleNamespace(uuid="page", export_data=lambda to: shutil.copytree(folder, to))
+    )
+
+
+def test_crowded_figures_can_be_printed(report):
+    report.assert_printable()
+    saved = report.download("button[data-figure=cells]")
+    assert "A study. A heatmap &lt;b&gt;." in saved and saved.count("z") > 45 * 40
+    assert "0.1" in report.frame.locator("#points .xtick").all_text_contents()
+
+
+def test_tables_sort_and_search_all_their_rows(report):
+    def column():
+        return report.frame.locator("td.number").all_text_contents()
+
+    assert column()[:2] == [p_value(0), "1.0\xa0×\xa010⁻¹⁶"] and len(column()) == 25
+    assert report.frame.evaluate(
+        "(e => e.scrollWidth <= e.clientWidth)(document.querySelector('.table .scrolls'))"
+    )
+    for _ in range(2):
+        report.frame.click("th:text-is('q')")
+    assert column()[0] == "0.062"
+    report.frame.fill(".table input", "NUMBER 3")
+    assert len(column()) == 11
+    assert report.download("a[href='tests.tsv']").startswith("id\tq_value\n")
+
+
+def test_contents_and_methods(report):
+    assert report.frame.locator("nav a").all_text_contents() == [
+        "Cells",
+        "Methods, for a manuscript",
+    ]
+    methods = report.download("a[href='methods.txt']")
+    assert methods.startswith("We did this. The analysis used q2-corrclass")
+    assert "Martín-Fernández et al. (2015)" in methods and "doi:10.1186/s13040-021" in methods
+
+
+def test_numbers_as_a_journal_prints_them():
+    shown = [number(value) for value in (-0.0, -0.25, 999.7, 12345.6, 6.97e-7, np.nan)]
+    assert shown == ["0", "−0.25", "1,000", "12,346", "7.0\xa0×\xa010⁻⁷", ""]
+    assert p_value(0).startswith("<")
+
+
+@given(st.lists(st.text("ab_1", max_size=40), max_size=12), st.integers(6, 30))
+def test_different_names_never_get_one_label(names, longest):
+    labels = plain_names(names, longest)
+    assert len(set(labels)) == len(set(names)) == len(set(zip(names, labels)))
+
+
+def test_cut_names_keep_what_tells_them_apart():
+    assert plain_names(["bicluster_1", "bicluster_2"], 8) == ["bi…ter_1", "bi…ter_2"]
+
+
+def test_groups_never_look_alike():
+    assert len({tuple(style(group).values()) for group in range(100)}) == 100
+    assert len({*COLOURS, *PALE}) == 40
+
+
+@pytest.mark.parametrize(
+    ("lineage", "taxon"),
+    [
+        ("k__B|g__Alistipes|s__Alistipes_shahii", "s__Alistipes_shahii"),
+        ("k__B|g__Alistipes|s__Alistipes_unclassified|t__GCF_1", "g__Alistipes"),
+        ("k__B; g__Blautia; s__obeum", "g__Blautia s__obeum"),
+        ("d__B; f__Lachnospiraceae; g__uncultured; s__uncultured_bacterium", "f__Lachnospiraceae"),
+        ("d__B; g__Blautia; s__gut_metagenome", "g__Blautia"),
+        ("Bacteria;Blautia;NA;NA", "Blautia"),
+        ("k__Fungi;g__Candida;s__unidentified;sh__SH1.08FU", "g__Candida"),
+        ("Bacteria(100);Lachnospiraceae(98);Lachnospiraceae_unclassified(98);", "Lachnospiraceae"),
+        ("k__B;p__Firmicutes;__;__", "p__Firmicutes"),
+        ("PWY-1: glycolysis|g__A.s__A_b", "PWY-1: glycolysis|g__A.s__A_b"),
+    ],
+)
+def test_the_lowest_informative_taxon(lineage, taxon):
+    taxonomy = pd.DataFrame({"Taxon": [lineage]}, ["Otu1"])
+    assert taxon_names([lineage], None) == taxon_names(["Otu1"], taxonomy) == [taxon]
+
+
+def test_features_of_one_taxon_get_different_labels():
+    features = ["Otu1", "a" * 32, "a" * 31 + "b", "unnamed"]
+    taxonomy = pd.DataFrame({"Taxon": "k__B; g__Blautia; s__"}, features[:3])
+    assert short_names(features, taxonomy) == [
+        "g__Blautia (Otu1)",
+        "g__Blautia (aaaaaa) #1",
+        "g__Blautia (aaaaaa) #2",
+        "unnamed",
+    ]
+    assert len(set(short_names(["g__A;s__", "g__A;__", "g__A;s__metagenome"], None))) == 3
