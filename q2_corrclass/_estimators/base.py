@@ -1,6 +1,7 @@
 """What the estimators share: their tags, and how they take a table."""
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.base import BaseEstimator
 
 from .._core.arrays import Bools
 from .._core.settings import hints
+from .._core.study import Study
 from .._core.table import Groups, Table
 
 
@@ -33,12 +35,37 @@ class TableEstimator(BaseEstimator):
                 x = x.copy()
                 x.sum_duplicates()
                 x.eliminate_zeros()
+        if fitting:
+            self._sample_ids, self._stored = getattr(X, "index", None), None
         return Table(x, pd.RangeIndex(x.shape[0]), self._features())
 
     def _features(self) -> pd.Index:
         numbers = [f"x{number}" for number in range(self.n_features_in_)]
         names = pd.Index(getattr(self, "feature_names_in_", numbers), dtype=object)
         return names if names.is_unique else pd.Index(numbers, dtype=object)
+
+    def _named(self, study: Study) -> Study:
+        """The fitted study under its samples' IDs, as a stored model has them."""
+        if not hasattr(self, "feature_names_in_"):
+            raise ValueError(
+                "A stored model matches features by ID, and this estimator has none. Fit it on a "
+                "DataFrame whose columns are the feature IDs, as text."
+            )
+        ids = pd.Index(self._sample_ids, dtype=object).map(str)
+        if not ids.is_unique:
+            ids = pd.Index([f"{name} (row {row})" for row, name in enumerate(ids)], dtype=object)
+        table = replace(study.table, samples=ids[study.table.samples])
+        return replace(study, table=table, empty=tuple(ids[list(study.empty)]))
+
+    def _restore(self, record: Any, *settings: Any) -> Any:
+        """Become the fitted estimator of a stored record, with the parameters of its settings."""
+        given = {name: value for each in settings for name, value in vars(each).items()}
+        self.set_params(**{name: given[name] for name in self.get_params().keys() & given})
+        preparation = record.model.preparation
+        self._stored, self.model_, self.values_ = record, record.model, preparation.scale.kind
+        self.feature_names_in_ = np.array(preparation.features, object)
+        self.n_features_in_ = len(preparation.features)
+        return self
 
     def _settings(self, *kinds: Any) -> list[Any]:
         """Each kind of settings, filled from the parameters of the same names."""

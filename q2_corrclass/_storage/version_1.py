@@ -12,7 +12,7 @@ Node = dict[str, Any]
 
 # Records that keep their shape: the new kind, fields that are renamed, and fields that are added.
 _KEPT: dict[str, tuple[str, dict[str, str], Node]] = {
-    "Settings": ("classifier-settings", {}, {}),
+    "Settings": ("classifier-settings", {}, {"match_depth": False}),
     "Abundance": ("abundance", {}, {}),
     "Combiner": ("combiner", {}, {}),
     "Ranks": ("ranks", {"spread": "deviation"}, {"reach": 4.0}),

@@ -3,6 +3,9 @@
 import csv
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+from qiime2 import Metadata
 from qiime2.plugin import Plugin, SemanticType, ValidationError, model
 
 from .._core.subgroups.biclusters import Bicluster, BiclusterList
@@ -51,13 +54,28 @@ def read_biclusters(file: BiclustersFormat) -> BiclusterList:
     return BiclusterList(tuple(Bicluster(n, *map(tuple, s.values())) for n, s in found.items()))
 
 
+def memberships(file: BiclustersFormat) -> pd.DataFrame:
+    """A yes/no column for each bicluster, over the samples that are in any."""
+    items = read_biclusters(file).items
+    if not items:
+        raise ValueError("There is no bicluster, so no sample has a membership to show.")
+    samples = sorted({sample for item in items for sample in item.samples})
+    index = pd.Index(samples, name="sample-id", dtype=object)
+    columns = {f"in {item.name}": np.where(index.isin(item.samples), "yes", "no") for item in items}
+    return pd.DataFrame(columns, index, dtype=object)
+
+
+def _as_metadata(file: BiclustersFormat) -> Metadata:
+    return Metadata(memberships(file))
+
+
 def register_biclusters(plugin: Plugin) -> None:
     plugin.register_semantic_types(Biclusters)
     plugin.register_formats(BiclustersFormat, BiclustersDirFmt)
     description = "Sets of samples, each with the features that mark it."
     plugin.register_artifact_class(Biclusters, BiclustersDirFmt, description=description)
-    plugin.register_transformer(read_biclusters)
-    plugin.register_transformer(write_biclusters)
+    for transformer in (read_biclusters, write_biclusters, memberships, _as_metadata):
+        plugin.register_transformer(transformer)
 
 
 def _members(path: Path) -> dict[str, dict[str, dict[str, None]]]:

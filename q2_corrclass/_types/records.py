@@ -14,7 +14,13 @@ from .._core.assessment import Part, Result
 from .._core.classifier.records import STATUSES, Classification, Design, FittedClassifier
 from .._core.schema import stored
 from .._core.subgroups.records import Assignment, FittedSubgroups
-from .stored import CorrclassArraysFormat, CorrclassManifestFormat, register_stored, stored_format
+from .stored import (
+    CorrclassArraysFormat,
+    CorrclassManifestFormat,
+    CorrclassSamplesFormat,
+    register_stored,
+    stored_format,
+)
 
 CorrelationClassifier = SemanticType("CorrelationClassifier")
 ClassAffinities = SemanticType("ClassAffinities", variant_of=SampleData.field["type"])
@@ -88,7 +94,7 @@ SubgroupShareDirFmt = stored_format(
 
 
 def register_records(plugin: Plugin) -> None:
-    plugin.register_formats(CorrclassManifestFormat, CorrclassArraysFormat)
+    plugin.register_formats(CorrclassManifestFormat, CorrclassArraysFormat, CorrclassSamplesFormat)
     plugin.register_semantic_types(CorrelationClassifier, ClassAffinities, SubgroupModel, Subgroups)
     plugin.register_semantic_types(AssessmentPart, ClassificationShare, SubgroupShare)
     register_stored(plugin, CorrelationClassifier, CorrelationClassifierDirFmt)

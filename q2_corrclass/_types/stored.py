@@ -8,6 +8,8 @@ from qiime2.plugin import Plugin, ValidationError, model
 
 from .._storage.model_file import ARRAYS, MANIFEST, load_model, save_model
 
+SAMPLES = "samples.tsv"
+
 
 class CorrclassManifestFormat(model.TextFileFormat):
     """A JSON manifest with a format version. It is checked together with its arrays."""
@@ -23,6 +25,14 @@ class CorrclassArraysFormat(model.BinaryFileFormat):
     def _validate_(self, level: str) -> None:
         if self.path.stat().st_size == 0:
             raise ValidationError("This file is damaged: its archive of arrays is empty.")
+
+
+class CorrclassSamplesFormat(model.TextFileFormat):
+    """A record's samples as a TSV file, for people to read. Nothing is loaded from it."""
+
+    def _validate_(self, level: str) -> None:
+        if self.path.stat().st_size == 0:
+            raise ValidationError("This file is damaged: its table of samples is empty.")
 
 
 def stored_format(name: str, record: type, doc: str) -> Any:
@@ -41,6 +51,7 @@ def stored_format(name: str, record: type, doc: str) -> Any:
         "record": record,
         "manifest": model.File(MANIFEST, format=CorrclassManifestFormat),
         "arrays": model.File(ARRAYS, format=CorrclassArraysFormat),
+        "samples": model.File(SAMPLES, format=CorrclassSamplesFormat, optional=True),
         "_validate_": validate,
     }
     return type(model.DirectoryFormat)(name, (model.DirectoryFormat,), members)
@@ -49,19 +60,30 @@ def stored_format(name: str, record: type, doc: str) -> Any:
 def register_stored(plugin: Plugin, artifact_class: Any, fmt: Any, frame: Any = None) -> None:
     """Register a stored format for a semantic type, with transformers to and from its record.
 
-    With `frame`, which makes a DataFrame of a record, it can be used as metadata too.
+    With `frame`, which makes a DataFrame of a record, it exports a TSV and is metadata too.
     """
 
     def write(record: Any) -> Any:
         folder = fmt()
         save_model(record, folder.path)
+        if frame:
+            save_samples(record, folder.path / SAMPLES)
         return folder
+
+    def save_samples(record: Any, path: Any) -> None:
+        frame(record).to_csv(path, sep="\t", float_format="%.6g")
+
+    def samples(folder: Any) -> Any:
+        file = CorrclassSamplesFormat()
+        save_samples(read(folder), file.path)
+        return file
 
     def read(folder: Any) -> Any:
         return load_model(fmt.record, folder.path)
 
     transformers = [(fmt.record, fmt, write), (fmt, fmt.record, read)]
     if frame:
+        transformers.append((fmt, CorrclassSamplesFormat, samples))
         transformers.append((fmt, pd.DataFrame, lambda data: frame(read(data))))
         transformers.append((fmt, Metadata, lambda data: Metadata(frame(read(data)))))
     plugin.register_formats(fmt)
