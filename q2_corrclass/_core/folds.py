@@ -52,17 +52,20 @@ def assign_folds(labels: Ints, subjects: Ints | None, folds: int, seed: int | li
     return fold_of[subjects]
 
 
-def shuffle_labels(labels: Ints, subjects: Ints, rng: np.random.Generator) -> Ints:
+def shuffle_labels(
+    labels: Ints, subjects: Ints, rng: np.random.Generator, within: Ints | None = None
+) -> Ints:
     """Labels dealt out afresh, as they could have fallen if classes meant nothing.
 
     Subjects with one class (a nested design) trade classes with each other. A subject with several
     (a paired design) has its own classes reordered. Either way, samples that share a subject and a
-    class still do.
+    class still do. Subjects trade only `within` the batch of their first sample, if given.
     """
     classes = labels.max() + 1
-    cells, cell_of = np.unique(subjects * classes + labels, return_inverse=True)
+    cells, first, cell_of = np.unique(subjects * classes + labels, True, True)
     subject, label = np.divmod(cells, classes)
-    pool = np.where(np.bincount(subject)[subject] == 1, -1, subject)
+    batch = 0 if within is None else within[first]
+    pool = np.where(np.bincount(subject)[subject] == 1, -1 - batch, subject)
     shuffled = np.empty_like(label)
     shuffled[np.argsort(pool, kind="stable")] = label[np.lexsort((rng.random(len(pool)), pool))]
     return shuffled[cell_of]

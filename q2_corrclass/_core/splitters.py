@@ -9,7 +9,7 @@ import numpy as np
 from .._text import count
 from .arrays import Bools, Ints
 from .assessment import Result, Splitter, Trial, hold_out, pooled
-from .folds import assign_folds, shuffle_labels
+from .folds import assign_folds
 from .model import Method
 from .schema import stored
 from .settings import Between, Seed
@@ -22,7 +22,7 @@ QUARTERS = 4  # a resample holds out one; leaving out less would make any subgro
 @stored("folds")
 @dataclass(frozen=True)
 class Folds(Splitter):
-    """Stratified by class. There are fewer than `cv` if a class has fewer subjects."""
+    """Stratified by class. There are fewer than `cv` if a class has fewer independent units."""
 
     cv: Annotated[int, Between(2)] = 5
     random_state: Seed = 0
@@ -43,10 +43,12 @@ class Folds(Splitter):
 @stored("left-out-batches")
 @dataclass(frozen=True)
 class LeftOutBatches(Splitter):
-    """Each batch in turn, unless too little would be left to learn from."""
+    """Each batch in turn, unless too little would be left to learn from. Where batches are the
+    units, the folds leave them out already."""
 
     def trials(self, study: Study, method: Method) -> list[Trial]:
-        batches = _members(study.batches.codes) if study.batches else []
+        crossed = study.units is study.subjects
+        batches = _members(study.batches.codes) if study.batches and crossed else []
         return [
             partial(hold_out, study, method, out)
             for out in batches
@@ -67,7 +69,7 @@ class Shuffles(Splitter):
 
     def _run(self, study: Study, method: Method, number: int) -> Result:
         rng = np.random.default_rng([self.folds.random_state, number])
-        labels = shuffle_labels(study.labels.codes, study.subjects.codes, rng)
+        labels = next(study.shuffles(rng))
         study = replace(study, labels=replace(study.labels, codes=labels))
         folds, score = _members(self.folds.assign(study)), 1.0
         if _learnable(study, method, folds):  # or else it counts as perfect, which raises p
@@ -102,7 +104,7 @@ def _deal(study: Study, folds: int, seed: int | list[int]) -> Ints:
             "Samples cannot be held out, because all those that are not empty come from one "
             "subject. Check the subjects column and the table's filters, or set resamples to 0."
         )
-    return assign_folds(study.labels.codes, study.subjects.codes, folds, seed)
+    return assign_folds(study.labels.codes, study.units.codes, folds, seed)
 
 
 def _members(codes: Ints) -> list[Bools]:

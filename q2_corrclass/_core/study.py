@@ -1,5 +1,6 @@
 """The samples that are learned from, checked in one way for every action and estimator."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Annotated
 
@@ -8,8 +9,10 @@ import pandas as pd
 
 from .._text import count, some
 from .arrays import Bools, Floats, Ints, Matrix
-from .folds import class_counts
+from .duplicates import copies, fingerprints, joined
+from .folds import class_counts, shuffle_labels
 from .preparation.choice import read_scale
+from .preparation.coincidence import distinctive
 from .preparation.kinds import Kind
 from .preparation.matching import Preparation
 from .preparation.scale import Scale
@@ -31,22 +34,40 @@ class TrainingSet:
     empty: tuple[str, ...]
     unlabelled: tuple[str, ...]
     unlisted: tuple[str, ...]
+    fingerprints: Annotated[Ints, "trained"] | None = None  # 0 where chance could give an equal
+    aliases: tuple[str, ...] = ()  # subjects that a duplicate joined to another
 
     def __post_init__(self) -> None:
         check_names(self.samples, "training samples", least=0)
         if len(self.subjects.codes) != len(self.samples) or (self.subjects.codes < 0).any():
             raise ValueError("its subjects have the wrong shape")
 
-    def held_out(self, samples: pd.Index, subjects: Groups | None = None) -> Bools:
+    @property
+    def duplicates(self) -> list[tuple[str, ...]]:
+        """The sets of training samples that are one sample, entered more than once."""
+        return _sets(self.samples, self.fingerprints)
+
+    def recognises(self, table: Table) -> Bools:
+        """The samples that were trained on, under their own ID or under another."""
+        trained = table.samples.isin(self.samples)
+        if self.fingerprints is None:
+            return trained
+        return trained | np.isin(fingerprints(table), self.fingerprints[self.fingerprints != 0])
+
+    def held_out(
+        self, samples: pd.Index, subjects: Groups | None = None, recognised: Bools | None = None
+    ) -> Bools:
         """Neither the sample nor its subject was trained on.
 
-        `subjects` is of `samples`, and may go on with those of the training samples.
+        `subjects` is of `samples`, and may go on with those of the training samples. `recognised`
+        is what `recognises` said of their table.
         """
-        trained = samples.isin(self.samples)
+        trained = samples.isin(self.samples) if recognised is None else recognised
         if subjects is None:
             return ~trained
         codes, others = np.split(subjects.codes, [len(samples)])
-        known = np.flatnonzero(pd.Index(subjects.names, dtype=object).isin(self.subjects.names))
+        names = self.subjects.names + self.aliases
+        known = np.flatnonzero(pd.Index(subjects.names, dtype=object).isin(names))
         return ~trained & ~(np.isin(codes, np.r_[known, others, codes[trained]]) & (codes >= 0))
 
 
@@ -57,11 +78,13 @@ class Study:
     table: Table  # as `scale` arranges it
     scale: Scale
     labels: Groups  # without classes, all the samples are one group
-    subjects: Groups  # without subjects, each sample is its own
+    subjects: Groups  # without subjects, each sample is its own; duplicates are always one
     batches: Groups | None
     empty: tuple[str, ...] = ()
     unlabelled: tuple[str, ...] = ()
     unlisted: tuple[str, ...] = ()
+    fingerprints: Ints | None = None  # as in `TrainingSet`
+    aliases: tuple[str, ...] = ()
 
     @property
     def x(self) -> Matrix:
@@ -70,6 +93,37 @@ class Study:
     @property
     def depth(self) -> Floats | None:
         return self.scale.depth(self.x)
+
+    @property
+    def duplicates(self) -> list[tuple[str, ...]]:
+        """The sets of samples that are one sample, entered more than once."""
+        return _sets(tuple(self.table.samples), self.fingerprints)
+
+    @property
+    def nested(self) -> bool:
+        """Whether classes are given to whole batches, as treatments are to cages: most of every
+        class is in batches that hold no other."""
+        return self.batches is not None and bool(
+            (in_own_batches(self.labels.codes, self.batches.codes) > 0.5).all()
+        )
+
+    @property
+    def units(self) -> Groups:
+        """What is independent of what, and so is held out, resampled and shuffled whole: batches
+        where classes are nested in two or more each, and otherwise subjects."""
+        if self.batches and self.nested and len(self.labels.names) > 1:
+            batches = joined(self.batches, self.subjects)
+            if (class_counts(self.labels.codes, batches.codes) > 0).sum(axis=0).min() > 1:
+                return batches
+        return self.subjects
+
+    def shuffles(self, rng: np.random.Generator) -> Iterator[Ints]:
+        """Labels as they could have fallen if classes meant nothing, without end. Whole units
+        trade classes and, unless batches are the units, only within their batch."""
+        units = self.units
+        within = self.batches.codes if self.batches and units is self.subjects else None
+        while True:
+            yield shuffle_labels(self.labels.codes, units.codes, rng, within)
 
     def __len__(self) -> int:
         return len(self.table.samples)
@@ -81,6 +135,7 @@ class Study:
             labels=self.labels.rows(chosen),
             subjects=self.subjects.rows(chosen),
             batches=self.batches and self.batches.rows(chosen),
+            fingerprints=None if self.fingerprints is None else self.fingerprints[chosen],
         )
 
     def apart_from(self, out: Bools) -> Bools:
@@ -92,7 +147,8 @@ class Study:
 
     def training_set(self) -> TrainingSet:
         left_out = self.empty, self.unlabelled, self.unlisted
-        return TrainingSet(self.scale.kind, tuple(self.table.samples), self.subjects, *left_out)
+        trained = self.scale.kind, tuple(self.table.samples), self.subjects
+        return TrainingSet(*trained, *left_out, self.fingerprints, self.aliases)
 
     def require_classes(self, least: int) -> None:
         """At least two classes, each of `least` subjects."""
@@ -113,11 +169,13 @@ class Study:
         unit = "subject" if self.subjects.column else "sample"
         small = [f"'{c}' has {count(n, unit)}" for c, n in zip(classes, sizes) if n < least]
         if small:
+            twice = self.duplicates
+            note = f" Equal samples count once, as do {some(twice[0])}." if twice else ""
             more = f", and {len(small) - 10} more classes are too small" if len(small) > 10 else ""
             raise ValueError(
                 f"Each class of column '{column}' needs at least {count(least, unit)}, but "
                 f"{', '.join(small[:10])}{more}. Merge such classes with others, or leave their "
-                "labels blank."
+                f"labels blank.{note}"
             )
 
 
@@ -150,7 +208,24 @@ def make_study(
             f"{count(len(study.batches.names), 'batch', 'batches')} among the labelled samples, "
             f"and there must be 2 to {MAX_BATCHES}. Choose another, or none."
         )
-    return study
+    marks = fingerprints(study.table)
+    marks *= distinctive(study.x, scale, marks)
+    subjects = joined(study.subjects, copies(marks))
+    aliases = tuple(sorted(set(study.subjects.names) - set(subjects.names)))
+    return replace(study, subjects=subjects, fingerprints=marks, aliases=aliases)
+
+
+def in_own_batches(labels: Ints, batches: Ints) -> Floats:
+    """The fraction of each class that is in batches with no other class."""
+    counts = class_counts(labels, batches)
+    return counts[(counts > 0).sum(axis=1) == 1].sum(axis=0) / counts.sum(axis=0)
+
+
+def _sets(samples: tuple[str, ...], marks: Ints | None) -> list[tuple[str, ...]]:
+    sets: dict[int, list[str]] = {}
+    for sample, mark in zip(samples, () if marks is None else marks.tolist()):
+        sets.setdefault(mark, []).append(sample)
+    return [tuple(ids) for mark, ids in sets.items() if mark and len(ids) > 1]
 
 
 def require_filled(groups: Groups, samples: pd.Index) -> None:
