@@ -8,7 +8,7 @@ from .._core.subgroups.bands import describe_biclusters
 from .._core.subgroups.biclusters import BiclusterList
 from .._core.subgroups.checks import Checks
 from .._core.subgroups.known_groups import KnownGroups
-from .._core.subgroups.records import Assignment
+from .._core.subgroups.records import Assignment, Level
 from .._reports import bicluster_heatmap as heatmap
 from .._reports import patterns
 from .._reports.taxonomy import require_taxa
@@ -24,8 +24,10 @@ def pattern_table(
     subjects: qiime2.MetadataColumn = None,
     decoys: list = None,  # type: ignore[assignment]  # QIIME 2 needs the bare type
     missing_samples: str = "error",
+    level: Level = "fine",
 ) -> None:
-    record, summary = subgroups, subgroups.summary
+    record = subgroups.at_level(level)
+    summary = record.summary
     require_rows(record.ids, [metadata, subjects], missing_samples)
     if decoys and metadata is None:
         raise ValueError("Decoys are known groups, so give their column as metadata too.")
@@ -45,6 +47,7 @@ def bicluster_heatmap(
     metadata: qiime2.MetadataColumn = None,
     values: str = "auto",
     missing_samples: str = "error",
+    level: Level = "fine",
 ) -> None:
     study = read_study(read := read_table(table), values)
     biclusters.check(read, study)
@@ -59,6 +62,7 @@ def bicluster_heatmap(
                 f"{some(subgroups.summary.biclusters) or 'none'}. Give the subgroups of this table "
                 "and these biclusters, or none."
             )
+        subgroups = subgroups.at_level(level)
         found = pd.Series(subgroups.subgroup, subgroups.ids).reindex(samples, fill_value=-1)
         strips["subgroup"] = subgroups.names, found.to_numpy()
     if metadata is not None:

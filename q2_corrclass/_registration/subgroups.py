@@ -1,7 +1,7 @@
 """The types and actions of subgroup discovery."""
 
 from q2_types.sample_data import SampleData
-from qiime2.plugin import Int, List, Range, Str, Visualization
+from qiime2.plugin import Choices, Int, List, Range, Str, Visualization
 
 from .._actions.subgroup_reports import bicluster_heatmap, pattern_table
 from .._actions.subgroups import (
@@ -37,6 +37,13 @@ KNOWN: Described = {
     "metadata": (
         Column,
         "A column of known groups to compare the subgroups with. It plays no part in finding them.",
+    )
+}
+LEVEL: Described = {
+    "level": (
+        Str % Choices("fine", "coarse"),
+        "Where subgroups lie inside one another: 'fine' uses the innermost (S1, S2, ...), and "
+        "'coarse' the outermost (C1, C2, ...). Where none do, the two are the same.",
     )
 }
 SEARCH = described(
@@ -172,6 +179,7 @@ register(
             "when they are called unknown, and all other samples as wrong when they are.",
         ),
         **shared("missing_samples"),
+        **LEVEL,
     },
     cite=PAPER,
     examples={"against_known_groups": examples.patterns},
@@ -188,7 +196,7 @@ register(
         "subgroups": (SampleData[Subgroups], "Shows each sample's subgroup above the heatmap."),
         **TAXONOMY,
     },
-    parameters=KNOWN | shared("values", "missing_samples"),
+    parameters=KNOWN | shared("values", "missing_samples") | LEVEL,
     cite=PAPER,
     examples={"simulated_study": examples.heatmap},
 )

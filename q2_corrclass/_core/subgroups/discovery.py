@@ -8,7 +8,6 @@ from ..assessment import Assessment, Result, Task, pooled
 from ..model import Method, Prediction
 from ..schema import stored
 from ..splitters import Folds
-from ..statistics.agreement import pattern_numbers
 from ..study import Study
 from ..table import Table
 from .biclusters import BiclusterList, SearchSettings
@@ -64,4 +63,5 @@ def as_resample(result: Result, soft: bool = False) -> Resample:
     assert result.prediction
     patterns, status = patterns_of(result.prediction.scores, soft), result.prediction.status
     held_out = np.isin(np.arange(len(status)), result.held_out)
-    return Resample(patterns.shape[1], held_out, pattern_numbers(patterns), status)
+    catalogue, numbers = np.unique(patterns, axis=0, return_inverse=True)
+    return Resample(patterns.shape[1], held_out, numbers.ravel(), status, catalogue)

@@ -1,6 +1,6 @@
 """What is kept of a subgroup model, and of its answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Literal
 
@@ -8,17 +8,22 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Bools, Floats, Ints, check_codes
-from ..model import EMPTY, Prediction
-from ..schema import check_names, stored
+from ..model import EMPTY, MINOR, USUAL, Prediction
+from ..schema import MayBeMissing, check_names, stored
+from ..statistics.agreement import pattern_numbers
 from ..study import TrainingSet
 from ..table import Table
 from .biclusters import SearchSettings
+from .distinct import Distinctness
+from .hierarchy import depths, parents
 from .model import CompositeModel, CompositeSettings, find_rows
+from .ordination import AXES, Ordination
 from .protocol import SubgroupModel, SubgroupSettings, patterns_of
 
 STATUSES = np.array(["major", "minor", "unknown", "empty"], object)
 
 Source = Literal["svd", "spectral", "imported", "mixture"]  # of the biclusters
+Level = Literal["fine", "coarse"]
 
 
 @stored("type-fit")
@@ -32,6 +37,45 @@ class TypeFit:
     criterion_name: str
     given: bool  # the user set the number of types
     treatment: str  # how the table was read, in sentences for a methods paragraph
+
+
+@stored("portrait")
+@dataclass(frozen=True)
+class Portrait:
+    """A major subgroup's training samples, and whether a gap parts them from its `neighbour`."""
+
+    raised: tuple[str, ...]  # a few features, against all the other samples
+    percentages: Annotated[Floats, "abundant"]
+    neighbour: int = -1
+    distinctness: Distinctness | None = None  # a lone subgroup has nothing to be distinct from
+
+
+@stored("coarse-level")
+@dataclass(frozen=True)
+class CoarseLevel:
+    distances: Annotated[Floats, "coarse", "coarse"]
+    portraits: Annotated[tuple[Portrait, ...], "coarse"]
+
+
+@stored("subgroup-description")
+@dataclass(frozen=True)
+class Description:
+    """What only the training table could tell, kept so that reports need no table."""
+
+    parents: Annotated[Ints, "biclusters"]
+    members: Annotated[Ints, "biclusters"]  # how many samples each bicluster was given with
+    abundant: Annotated[tuple[str, ...], "abundant"]  # none unless a sample has a composition
+    portraits: Annotated[tuple[Portrait, ...], "major"]
+    coordinates: Annotated[Floats, "trained", AXES]
+    explained: Annotated[Floats, AXES]
+    coarse: CoarseLevel | None
+
+    def __post_init__(self) -> None:
+        check_codes(self.parents, len(self.parents), "parents", least=-1)
+        if (self.members[self.parents] <= self.members)[self.parents >= 0].any():
+            raise ValueError("a bicluster is no smaller than its parent")
+        for portraits in (self.portraits, self.coarse.portraits if self.coarse else ()):
+            check_codes(np.array([p.neighbour for p in portraits]), len(portraits), "links", -1)
 
 
 @stored("subgroup-summary")
@@ -50,6 +94,8 @@ class SubgroupSummary:
     method: Source | None = None
     search: SearchSettings | None = None
     type_fit: TypeFit | None = None
+    description: Description | None = None
+    level: Level = "fine"
 
     def __post_init__(self) -> None:
         check_names(self.training.samples, "training samples")
@@ -61,12 +107,17 @@ class SubgroupSummary:
     def soft(self) -> bool:
         return self.method == "mixture"
 
+    @property
+    def portraits(self) -> tuple[Portrait, ...]:
+        return self.description.portraits if self.description else ()
+
 
 @stored("fitted-subgroups")
 @dataclass(frozen=True)
 class FittedSubgroups:
     summary: SubgroupSummary
     model: CompositeModel | SubgroupModel
+    ordination: Ordination | None = None
 
     def __post_init__(self) -> None:
         if not np.array_equal(self.summary.patterns, self.model.patterns):
@@ -75,13 +126,18 @@ class FittedSubgroups:
     def assign(self, table: Table) -> "Assignment":
         preparation = self.model.preparation
         x = preparation.match(table)
+        prediction, coordinates = self.model.predict_matched(x), None
+        if self.ordination:
+            coordinates, filled = np.full((x.shape[0], AXES), np.nan), prediction.status != EMPTY
+            coordinates[filled] = self.ordination.place(x[filled])
         return Assignment(
             tuple(table.samples),
-            self.model.predict_matched(x),
+            prediction,
             preparation.scale.depth(x),
             preparation.scale.depth_measure,
             self.summary,
             missed=preparation.missed(table, self.model.explain()),
+            coordinates=coordinates,
         )
 
 
@@ -94,10 +150,21 @@ class Resample:
     held_out: Annotated[Bools, "trained"]
     pattern: Annotated[Ints, "trained"]
     status: Annotated[Ints, "trained"]
+    catalogue: Annotated[Bools, None, None] | None = None  # the answers of each pattern
 
     def __post_init__(self) -> None:
-        check_codes(self.pattern, len(self.pattern), "patterns")
+        known = self.pattern if self.catalogue is None else self.catalogue
+        check_codes(self.pattern, len(known), "patterns")
         check_codes(self.status, len(STATUSES), "statuses")
+
+    @cached_property
+    def partitions(self) -> list[Ints]:
+        """The samples' subgroups at each depth of its own hierarchy, from coarse to fine."""
+        if self.catalogue is None:
+            return [self.pattern]
+        depth = depths(parents(self.catalogue[self.pattern[~self.held_out]]))
+        cuts = (self.catalogue[:, depth <= cut] for cut in range(depth.max(initial=0)))
+        return [*(pattern_numbers(cut)[self.pattern] for cut in cuts), self.pattern]
 
 
 @stored("assignment")
@@ -113,6 +180,7 @@ class Assignment:
     folds: Annotated[Ints, "samples"] | None = None  # of a leave-one-out assessment
     resamples: tuple[Resample, ...] = ()
     missed: tuple[str, ...] = ()  # features that matter to the model, and that the table lacked
+    coordinates: Annotated[Floats, "samples", AXES, MayBeMissing] | None = None
 
     def __post_init__(self) -> None:
         check_names(self.samples, "samples", least=0)
@@ -163,8 +231,42 @@ class Assignment:
     def names(self) -> list[str]:
         """A new pattern is named after itself, so that the name is the same in any batch."""
         known = len(self.summary.patterns)
-        numbered = [f"S{number + 1}" for number in range(known)]
+        letter = "S" if self.summary.level == "fine" else "C"
+        numbered = [f"{letter}{number + 1}" for number in range(known)]
         return numbered + [f"new-{digits}" for digits in self.digits[known:]]
+
+    @property
+    def nested(self) -> bool:
+        """Whether there is a coarser level than this."""
+        return bool(self.summary.description and self.summary.description.coarse)
+
+    def at_level(self, level: Level) -> "Assignment":
+        """At the coarse level only the biclusters that lie inside no other count. A sample that is
+        unknown stays so."""
+        summary, old = self.summary, self.summary.description
+        if level == "fine" or not (old and old.coarse):
+            return self
+        top = np.flatnonzero(old.parents < 0)
+        patterns, subgroup = coarsen(summary.patterns, summary.subgroup, old.parents)
+        kept = {"parents": old.parents[top], "members": old.members[top], "coarse": None}
+        summary = replace(
+            summary,
+            biclusters=tuple(summary.biclusters[index] for index in top),
+            markers=tuple(summary.markers[index] for index in top),
+            patterns=patterns,
+            distances=old.coarse.distances,
+            subgroup=subgroup,
+            description=replace(old, portraits=old.coarse.portraits, **kept),  # type: ignore[arg-type]
+            level=level,
+        )
+        major = find_rows(patterns[: len(summary.distances)], self.patterns[:, top]) >= 0
+        status = np.where((self.status == MINOR) & major, USUAL, self.status)
+        prediction = replace(self.prediction, scores=self.prediction.scores[:, top], status=status)
+        return replace(self, prediction=prediction, summary=summary)
+
+    def resampled(self, resample: Resample) -> Ints:
+        """The training samples' subgroups in a resample, at this level."""
+        return resample.partitions[0 if self.summary.level == "coarse" else -1]
 
     def frame(self) -> pd.DataFrame:
         columns = {
@@ -174,7 +276,18 @@ class Assignment:
             "novelty": self.prediction.novelty,
             "held-out": np.where(self.held_out, "yes", "no").astype(object),
         }
+        if self.summary.description and self.summary.level == "fine":
+            coarse = self.at_level("coarse")
+            columns["coarse-subgroup"] = np.array([*coarse.names, np.nan], object)[coarse.subgroup]
         if self.probabilities is not None:
             columns["probability"] = self.probabilities.max(axis=1)
             columns |= {f"probability-{n}": p for n, p in zip(self.names, self.probabilities.T)}
         return pd.DataFrame(columns, self.ids)
+
+
+def coarsen(patterns: Bools, subgroup: Ints, parent: Ints) -> tuple[Bools, Ints]:
+    """The patterns on the top biclusters alone, the commonest first, and each sample's."""
+    top = patterns[:, parent < 0][subgroup]
+    found, sizes = np.unique(top, axis=0, return_counts=True)
+    found = found[np.lexsort((-np.arange(len(sizes)), -sizes))]
+    return found, find_rows(found, top)

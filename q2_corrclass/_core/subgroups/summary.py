@@ -1,18 +1,36 @@
 """Describing any model of subgroups on the study that it was fitted to."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
-from ..order import at_most
+from ..arrays import Bools, Floats, Ints, row_blocks
 from ..study import Study
 from .bands import describe_biclusters
 from .biclusters import BiclusterList, SearchSettings
+from .distinct import distinctness
+from .hierarchy import parents
+from .markers import marker_rises, precision
 from .model import CompositeModel, find_rows
-from .profiles import make_profiles
+from .ordination import ordinate
+from .profiles import Profiles, make_profiles
 from .protocol import SubgroupModel, patterns_of
-from .records import FittedSubgroups, Source, SubgroupSummary, TypeFit
+from .records import (
+    CoarseLevel,
+    Description,
+    FittedSubgroups,
+    Portrait,
+    Source,
+    SubgroupSummary,
+    TypeFit,
+    coarsen,
+)
 
-NAMED_MARKERS = 3  # of each bicluster, in the pattern table; the heatmap lists them all
+NAMED_MARKERS = 3  # of each bicluster or subgroup, in the pattern table; the heatmap lists them all
+FEATURES = 2000  # the most variable, on which subgroups are compared and ordinated
+MAX_MEANS = 500_000  # subgroups × features in a summary, which every assignment carries
+TRACE = 0.001  # percent: a feature below this in every subgroup adds nothing to a bar
 
 
 def summarise(
@@ -25,23 +43,96 @@ def summarise(
 ) -> FittedSubgroups:
     scores = model.predict_matched(study.x, every=True).scores
     subgroup = find_rows(model.patterns, patterns_of(scores, method == "mixture"))
-    bands, _ = describe_biclusters(study, biclusters)
-    profiles = make_profiles(study, 2000)
-    rows = profiles.rows
-    means = [
-        profiles(at_most(rows[subgroup[rows] == g], 1000)).mean(axis=0) for g in range(model.majors)
-    ]
+    bands, members = describe_biclusters(study, biclusters)[0], biclusters.on(study.table).samples
+    parent, levels = parents(members), [(subgroup, model.majors)]
+    if (parent >= 0).any():
+        coarse = coarsen(model.patterns, subgroup, parent)[1]
+        levels.append((coarse, (np.bincount(coarse) >= model.settings.min_subgroup_size).sum()))
+    sets = [codes[:, None] == np.arange(majors) for codes, majors in levels]
+
+    profiles = make_profiles(study, FEATURES)
+    ordination, explained = ordinate(profiles)
+    features = _abundant(study, np.hstack(sets))
+    fine, *coarser = (_portray(study, profiles, each, features) for each in sets)
+    description = Description(
+        parent,
+        members.sum(axis=0),
+        tuple(study.table.features[features]),
+        fine[1],
+        ordination.place(study.x),
+        explained,
+        CoarseLevel(*coarser[0]) if coarser else None,
+    )
     summary = SubgroupSummary(
         model.settings,
         profiles.profiler.depth,
         tuple(band.name for band in bands),
         tuple(tuple(band.features["feature"][:NAMED_MARKERS]) for band in bands),
         model.patterns,
-        squareform(pdist(means)) if means else np.zeros((0, 0)),
+        fine[0],
         subgroup,
         study.training_set(),
         method,
         search,
         type_fit,
+        description,
     )
-    return FittedSubgroups(summary, model)
+    return FittedSubgroups(summary, model, ordination)
+
+
+def _abundant(study: Study, sets: Bools) -> Ints:
+    """The features that make up the subgroups, where a sample is made up of its features."""
+    if not study.scale.relative or not sets.shape[1]:
+        return np.empty(0, np.int64)
+    most = np.zeros(study.x.shape[1])
+    for members in sets.T:
+        most = np.maximum(most, study.scale.means(study.x[members])[1])
+    ranked = np.argsort(-most, kind="stable")[: MAX_MEANS // sets.shape[1]]
+    return ranked[most[ranked] >= TRACE]
+
+
+def _portray(
+    study: Study, profiles: Profiles, sets: Bools, features: Ints
+) -> tuple[Floats, tuple[Portrait, ...]]:
+    """The distances between the subgroups (samples × sets), and a portrait of each."""
+    if not sets.shape[1]:
+        return np.zeros((0, 0)), ()
+    means, centre, variance = _moments(profiles, sets)
+    distances = squareform(pdist(means))
+    portraits = [
+        Portrait(raised, study.scale.means(study.x[members])[1][features])
+        for members, raised in zip(sets.T, _raised(study, profiles, sets, means - centre, variance))
+    ]
+    if len(portraits) > 1:
+        nearest = (distances + np.diag(np.full(len(means), np.inf))).argmin(axis=1)
+        verdicts = distinctness(study, sets, sets | sets[:, nearest])
+        portraits = [
+            replace(portrait, neighbour=int(other), distinctness=verdict)
+            for portrait, other, verdict in zip(portraits, nearest, verdicts)
+        ]
+    return distances, tuple(portraits)
+
+
+def _moments(profiles: Profiles, sets: Bools) -> tuple[Floats, Floats, Floats]:
+    """Each set's mean profile, then the mean and the variance of all the samples."""
+    rows, width = profiles.rows, len(profiles.profiler.features)
+    weights = np.c_[sets / sets.sum(axis=0), np.full(len(rows), 1 / len(rows))]
+    means, squares = np.zeros((weights.shape[1], width)), np.zeros(width)
+    for block in row_blocks(len(rows), width):
+        x = profiles(rows[block])
+        means += weights[rows[block]].T @ x
+        squares += np.square(x).sum(axis=0)
+    return means[:-1], means[-1], (squares / len(rows) - means[-1] ** 2).clip(min=0)
+
+
+def _raised(
+    study: Study, profiles: Profiles, sets: Bools, excess: Floats, variance: Floats
+) -> list[tuple[str, ...]]:
+    """Each set's clearest markers against all the other samples, if it has any."""
+    if sets.all() or len(sets) <= 2:
+        return [()] * sets.shape[1]
+    rise = marker_rises(excess.T / (1 - sets.mean(axis=0)), sets, variance)
+    names = study.table.features[profiles.profiler.features]
+    clarity = rise.T**2 * np.sqrt(precision(variance))
+    order = np.argsort(-clarity, axis=1, kind="stable")[:, :NAMED_MARKERS]
+    return [tuple(names[best[row[best] > 0]]) for row, best in zip(clarity, order)]
