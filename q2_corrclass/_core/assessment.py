@@ -39,7 +39,7 @@ class Splitter(Settings, ABC):
 def hold_out(study: Study, method: Method, out: Bools, predict_all: bool = False) -> Result:
     """Predict some samples by a model that has seen neither them nor their subjects."""
     model = method.fit(study.rows(study.apart_from(out)))
-    x = study.x if predict_all else study.x[out]
+    x = study.x if predict_all else method.as_scored(study, out)
     return Result(np.flatnonzero(out), model.predict_matched(x, every=True))
 
 

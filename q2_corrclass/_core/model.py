@@ -94,3 +94,7 @@ class Method(Settings, ABC):
     def can_learn(self, study: Study, rows: Bools) -> bool:
         """Whether these of the study's samples are enough to fit on."""
         return bool(rows.any())
+
+    def as_scored(self, study: Study, rows: Bools) -> Matrix:
+        """These of the study's samples, as they are given to a model that did not train on them."""
+        return study.x[rows]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .arrays import Ints, Matrix, as_csr
+from .arrays import Floats, Ints, Matrix, as_csr
 
 ROUNDS = 3  # a 0/1 table needs more than one: at first, rows with equal totals look alike
 DROPPED_BITS = 46  # leaves two digits; a factor of π keeps round numbers off the boundaries
@@ -23,10 +23,22 @@ def content_order(x: Matrix, exact: bool = True) -> tuple[Ints, Ints]:
     if exact:
         keys = [_hashes(cells, cells.data.view(np.uint64))]
     else:
-        leading = (cells.data * np.pi).view(np.uint64) >> np.uint64(DROPPED_BITS)
-        keys = [_hashes(cells, leading), _hashes(cells, np.ones(cells.nnz, np.uint64))]
+        keys = [_hashes(cells, _leading(cells)), _hashes(cells, np.ones(cells.nnz, np.uint64))]
     rows, columns = zip(*keys)
     return np.lexsort(rows), np.lexsort(columns)
+
+
+def content_draws(x: Matrix, seed: int) -> tuple[Floats, Floats]:
+    """A uniform draw for each row and each stored cell of a CSR table, which follows it wherever
+    it is moved. Rounding error changes none."""
+    rows, columns = _hashes(x, _leading(x))
+    rows = _mix(rows + np.uint64(seed))
+    cells = _mix(rows.repeat(np.diff(x.indptr)) + columns[x.indices])
+    return ((rows >> np.uint64(12)) + 0.5) / 2**52, ((cells >> np.uint64(12)) + 0.5) / 2**52
+
+
+def _leading(x: Matrix) -> NDArray[np.uint64]:
+    return (x.data * np.pi).view(np.uint64) >> np.uint64(DROPPED_BITS)
 
 
 def _hashes(x: Matrix, bits: NDArray[np.uint64]) -> tuple[NDArray[np.uint64], ...]:

@@ -10,6 +10,7 @@ from ..composition import Prior
 from ..model import USUAL, Method, Model, Prediction
 from ..novelty import check_width
 from ..preparation.matching import Preparation
+from ..preparation.scale import Scale
 from ..resources import require_memory
 from ..schema import stored
 from ..settings import Between, Fraction, Seed
@@ -38,6 +39,7 @@ class ClassifierSettings(Method):
     match_depth: bool = True
 
     def fit(self, study: Study) -> "Classifier":
+        preparation, (study, reads_kept) = study.preparation(), self.matched(study)
         x, scale, labels, subjects = study.x, study.scale, study.labels.codes, study.subjects.codes
         kept, compared = self.choose_features(study)
         profiles, order = fit_profiles(x, kept, scale, labels, subjects), scale.order(x)[0]
@@ -50,7 +52,23 @@ class ClassifierSettings(Method):
             rule = fit_published(log_ratios, labels, self.alpha, *grid)
         else:
             rule = fit_calibrated(x, log_ratios, scale, labels, subjects, self.random_state)
-        return Classifier(self, study.preparation(), kept, compared, rule, profiles)
+        cost = reads_kept if self.matches_depth(scale) else None
+        return Classifier(self, preparation, kept, compared, rule, profiles, cost)
+
+    def matches_depth(self, scale: Scale) -> bool:
+        return bool(self.match_depth) and self.rule == "calibrated" and scale.has_reads
+
+    def matched(self, study: Study) -> tuple[Study, float]:
+        """The study with its classes at matched depth, and the fraction of its reads left."""
+        if not self.matches_depth(study.scale):
+            return study, 1.0
+        rng = np.random.default_rng(self.random_state)
+        x, reads_kept = study.scale.at_matched_depth(study.x, study.labels.codes, rng)
+        return replace(study, table=replace(study.table, x=x)), reads_kept
+
+    def as_scored(self, study: Study, rows: Bools) -> Matrix:
+        """At matched depth, or chance leanings of the model would score for depth or against it."""
+        return self.matched(study)[0].x[rows]
 
     def can_learn(self, study: Study, rows: Bools) -> bool:
         labels = study.labels
@@ -93,6 +111,7 @@ class Classifier(Model):
     compared: Annotated[Ints, "compared"]  # those of the kept whose correlations are used
     rule: Published | Calibrated
     profiles: ClassProfiles
+    reads_kept: Annotated[float | None, Between(0, 1)] = None  # if depths were matched
 
     def __post_init__(self) -> None:
         width, kept = len(self.preparation.features), len(self.kept)

@@ -41,6 +41,7 @@ class Abundances(Scale):
     """Counts or proportions."""
 
     relative: ClassVar[bool] = True
+    has_reads: ClassVar[bool] = True
 
     least_span: float  # of an ordinary sample's largest value over its smallest
     refuses_filled: bool  # a table whose zeros were filled in
@@ -63,6 +64,14 @@ class Abundances(Scale):
 
     def as_reads(self, x: Matrix) -> Matrix:
         return x
+
+    def at_matched_depth(
+        self, x: Matrix, labels: Ints, rng: np.random.Generator, strata: Ints | None = None
+    ) -> tuple[Matrix, float]:
+        reads = self.as_reads(as_csr(x))
+        matched = match_depths(reads, labels, int(rng.integers(2**32)), strata)
+        left, matched = min(1.0, float(matched.sum() / reads.sum())), self.arrange(matched)
+        return matched if sparse.issparse(x) else matched.toarray(), left
 
     def levels(self, x: Matrix) -> tuple[Floats, Ints]:
         """Relative to the sample, so that scaling it changes nothing. Its total follows a few
@@ -126,12 +135,6 @@ class Counts(Abundances):
         if len(odd) >= SEVERAL and np.allclose(totals, 1e6, kinds.SAME_TOTAL) and np.ptp(totals):
             raise self._another_kind(table.samples, "proportions, per million")
         super().check_new(table)
-
-    def at_matched_depth(
-        self, x: Floats, labels: Ints, rng: np.random.Generator
-    ) -> tuple[Floats, float]:
-        matched = match_depths(x, labels, rng)
-        return matched, matched.sum() / np.ceil(x).sum()
 
     def log_ratios(self, x: Matrix, prior: composition.Prior, columns: Ints) -> Floats:
         return composition.clr(x, prior, columns)

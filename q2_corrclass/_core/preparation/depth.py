@@ -1,24 +1,77 @@
-"""Making two groups' sequencing depths alike, since depth alone changes log-ratio correlations."""
+"""Thinning reads, so that classes are sequenced alike and depth cannot pass for biology."""
 
 import numpy as np
+from scipy import sparse
+from scipy.special import ndtri
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, Matrix, cell_rows, row_blocks, row_range, row_sums
+from ..order import content_draws
 
-MOST_READS = 999_999_999  # NumPy's limit for drawing without replacement
+BELL_FROM = 12  # expected reads: from here a skewed bell curve is within 0.002 of the binomial
+WORKING_ARRAYS = 20  # for each cell being thinned; counting them keeps a block in the cache
 
 
-def match_depths(counts: Floats, labels: Ints, rng: np.random.Generator) -> Floats:
-    """Subsample each sample to the other group's depth at the same rank, where that is lower."""
-    reads = np.ceil(counts).astype(np.int64)
-    depths = reads.sum(axis=1)
-    for label in (0, 1):
-        rows = np.flatnonzero(labels == label)
-        rows = rows[np.argsort(depths[rows], kind="stable")]
-        ranks = (np.arange(len(rows)) + 0.5) / len(rows)
-        targets = np.quantile(depths[labels != label], ranks, method="inverted_cdf")
-        for row, target in zip(rows, np.maximum(targets, 1)):
-            if depths[row] > MOST_READS:
-                reads[row] = rng.binomial(reads[row], min(1, target / depths[row]))
-            elif target < depths[row]:
-                reads[row] = rng.multivariate_hypergeometric(reads[row], int(target))
-    return reads.astype(float)
+def matched_depths(depths: Floats, labels: Ints, ties: Floats) -> Floats:
+    """For each sample, the least depth that any class has at the sample's rank in its own."""
+    order = np.lexsort((ties, depths))
+    classes = [order[labels[order] == label] for label in np.unique(labels)]
+    quantiles = np.empty(len(depths))
+    for rows in classes:
+        quantiles[rows] = (np.arange(len(rows)) + 0.5) / len(rows)
+    return np.min([depths[rows[(quantiles * len(rows)).astype(int)]] for rows in classes], axis=0)
+
+
+def match_depths(reads: Matrix, labels: Ints, seed: int, strata: Ints | None = None) -> Matrix:
+    """A CSR table of reads, thinned until all classes have the same depths in each stratum."""
+    depths, (ties, draws) = row_sums(reads), content_draws(reads, seed)
+    strata, targets = np.zeros_like(labels) if strata is None else strata, depths.copy()
+    for stratum in np.unique(strata):
+        rows = (strata == stratum) & (depths > 0)
+        if rows.any():
+            targets[rows] = matched_depths(depths[rows], labels[rows], ties[rows])
+    return thin(reads, targets.clip(1) / depths.clip(1), draws)
+
+
+def thin(reads: Matrix, kept: Floats, draws: Floats) -> Matrix:
+    """Keep each read of a CSR table with its sample's chance, by one uniform draw for each cell.
+
+    A table whose single reads were removed, as denoisers do, gets no new ones.
+    No sample is emptied: its commonest feature is the last to go.
+    """
+    rows, cells = cell_rows(reads), reads.data.copy()
+    thinned = np.flatnonzero(kept[rows] < 1 - 1e-9)
+    for block in row_blocks(len(thinned), WORKING_ARRAYS):
+        at = thinned[block]
+        # The draw's lower digits round a fraction of a read up or down.
+        counts = np.floor(cells[at] + draws[at] * 2**20 % 1)
+        cells[at] = binomial_quantile(draws[at], counts, kept[rows[at]])
+    if reads.data.min(initial=np.inf) == 2:
+        cells[cells == 1] = 0
+    emptied = np.bincount(rows, cells, len(kept)) == 0
+    if emptied.any():
+        cells[emptied[rows] & (reads.data == row_range(reads)[1][rows])] = 1
+    out = sparse.csr_matrix((cells, reads.indices.copy(), reads.indptr.copy()), reads.shape)
+    out.eliminate_zeros()
+    return out
+
+
+def binomial_quantile(levels: Floats, counts: Floats, chance: Floats) -> Floats:
+    """As `scipy.stats.binom.ppf`, and many times faster."""
+    flipped = chance > 0.5
+    chance, levels = np.minimum(chance, 1 - chance), np.where(flipped, 1 - levels, levels)
+    mean, found = counts * chance, np.zeros(len(counts))
+    at = np.flatnonzero(mean >= BELL_FROM)
+    z, p = ndtri(levels[at]), chance[at]
+    skewed = mean[at] + np.sqrt(mean[at] * (1 - p)) * z + (1 - 2 * p) * (z**2 - 1) / 6
+    found[at] = np.rint(skewed).clip(0, counts[at])
+    term = np.exp(counts * np.log1p(-chance))
+    at = np.flatnonzero((mean < BELL_FROM) & (levels > term))
+    term, rest, odds = term[at], (levels - term)[at], (chance / (1 - chance))[at]
+    drawn = 0
+    while len(at):
+        term *= (counts[at] - drawn) * odds / (drawn + 1)
+        drawn += 1
+        found[at], rest = drawn, rest - term
+        going = np.flatnonzero((rest > 1e-12) & (term > 0))
+        at, term, rest, odds = at[going], term[going], rest[going], odds[going]
+    return np.where(flipped, counts - found, found)

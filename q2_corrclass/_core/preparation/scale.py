@@ -56,6 +56,7 @@ class Scale:
     depth_measure: ClassVar[str | None]  # what `depth` gives, in the words of a report
     zero_is_absent: ClassVar[bool] = True
     relative: ClassVar[bool] = False  # only the ratios within a sample mean anything
+    has_reads: ClassVar[bool] = False  # so that samples can be thinned to a lower depth
     least_markers: ClassVar[int] = 1  # features that can set a subgroup apart
     dense_copies: ClassVar[int] = 4  # of the kept features, at the peak of fitting a classifier
 
@@ -92,9 +93,10 @@ class Scale:
         return None
 
     def at_matched_depth(
-        self, x: Floats, labels: Ints, rng: np.random.Generator
-    ) -> tuple[Floats, float]:
-        """Two groups with their depths made alike, and the fraction of the reads that is left."""
+        self, x: Matrix, labels: Ints, rng: np.random.Generator, strata: Ints | None = None
+    ) -> tuple[Matrix, float]:
+        """The classes with their depths made alike, within any strata, and the fraction of the
+        reads that is left."""
         return x, 1.0
 
     def order(self, x: Matrix) -> tuple[Ints, Ints]:
