@@ -6,14 +6,21 @@ from typing import Any
 import biom
 import numpy as np
 import pandas as pd
-from qiime2 import MetadataColumn
+from qiime2 import Metadata, MetadataColumn
 from scipy import sparse
 
+from .._core.covariates import Covariate
 from .._core.study import Study, make_study
 from .._core.table import Groups, Table, transposed
 from .._text import count, some
 
 MAX_NUMERIC_GROUPS = 10  # a column with more distinct numbers than this is a measurement
+# What people write for a gap, in lower case and without brackets. "None" is often a real answer.
+MISSING_TERMS = frozenset(
+    ("na", "n/a", "#n/a", "nan", "null", "-", "--", "?", ".", "missing", "unknown", "unspecified")
+    + ("not provided", "not collected", "not applicable", "not available", "not reported")
+    + ("restricted access", "no data")
+)
 
 
 def read_table(table: biom.Table, *, sort: bool = True) -> Table:
@@ -125,3 +132,57 @@ def read_groups(column: MetadataColumn, samples: pd.Index) -> Groups:
                 "or give them clearly different names."
             )
     return Groups(codes.astype(np.int64), names, column.name)
+
+
+def is_missing(cell: str) -> bool:
+    plain = cell.strip("[] ").casefold().replace("_", " ")
+    return plain in MISSING_TERMS or plain.startswith("missing:")
+
+
+def read_covariate(column: MetadataColumn, samples: pd.Index) -> Covariate:
+    """Blanks, missing terms and absent rows are gaps. Numbers that QIIME 2 took for text, because
+    of such a term among them, are numbers."""
+    cells = column.to_series()
+    if column.type != "numeric":
+        gaps = cells.map(is_missing, na_action="ignore").eq(True)
+        cells = cells.mask(gaps)
+        numbers = pd.to_numeric(cells, errors="coerce")
+        if not gaps.any() or np.isfinite(numbers).sum() < cells.count():
+            groups = read_groups(type(column)(cells.astype(object)), samples)
+            codes = np.where(groups.codes < 0, np.nan, groups.codes)
+            return Covariate(column.name, codes, groups.names)
+        cells = numbers
+    return Covariate(column.name, cells.reindex(samples).to_numpy(float))
+
+
+def read_covariates(
+    metadata: Metadata | None,
+    names: list[str] | None,
+    samples: pd.Index,
+    missing_samples: str = "error",
+    used: tuple[MetadataColumn | None, ...] = (),
+) -> tuple[Covariate, ...]:
+    """The named columns, or else all but those that are `used` for something else."""
+    if metadata is None:
+        if names:
+            raise ValueError(
+                "covariate_columns was given without covariates. Give the metadata file that "
+                "holds these columns too (--m-covariates-file)."
+            )
+        return ()
+    if absent := [name for name in names or () if name not in metadata.columns]:
+        raise ValueError(
+            f"The covariates have no column {some(absent)}. "
+            f"Choose among {some(metadata.columns, 20)}."
+        )
+    taken = {column.name for column in filter(None, used)}
+    if twice := sorted(taken.intersection(names or ())):
+        raise ValueError(
+            f"Column {some(twice)} has another role already, and cannot be a covariate too. "
+            "Take it out of covariate_columns."
+        )
+    columns = [metadata.get_column(name) for name in sorted(set(names or metadata.columns) - taken)]
+    if not columns:
+        raise ValueError("The covariates have no column but those that have another role.")
+    require_rows(samples, columns[:1], missing_samples)
+    return tuple(read_covariate(column, samples) for column in columns)

@@ -1,9 +1,11 @@
-"""Accuracy, balanced accuracy and AUC, with intervals from resampling subjects."""
+"""Accuracy, balanced accuracy and AUC, with intervals from resampling independent units."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.special import betainc, ndtri, stdtrit
 
 from ..arrays import Bools, Floats, Ints
 from ..folds import class_counts, subject_codes
@@ -13,6 +15,8 @@ TAIL = 0.025  # on either side of a 95% interval
 # In cross-validation each sample also helps to predict the others. Where the signal is weak, that
 # about doubles a score's variance, which resampling fixed predictions cannot see.
 CROSS_VALIDATED_WIDTH = 2**0.5
+TRUE_SCORES = np.linspace(1e-4, 1 - 1e-4, 1001)
+DOUBT = 3  # units that a class needs before what its repeats show counts as much as caution does
 
 
 class Estimate(NamedTuple):
@@ -27,76 +31,143 @@ class Estimate(NamedTuple):
 
 
 class Scorer:
-    """Scores predictions of fixed labels. Classes without a sample are left out of the means."""
+    """Scores predictions of fixed labels. Classes without a sample are left out of the means.
+
+    `units` are the samples' independent units, such as subjects, which are resampled whole.
+    """
 
     def __init__(
         self,
         labels: Ints,
-        subjects: Ints | None,
+        units: Ints | None,
         resamples: int = RESAMPLES,
         cross_validated: bool = False,
     ) -> None:
         self.width = CROSS_VALIDATED_WIDTH if cross_validated else 1
-        self.labels, self.subjects = labels, subject_codes(subjects, len(labels))
+        self.labels, self.units = labels, subject_codes(units, len(labels))
         self.classes = np.unique(labels)
-        self.counts = class_counts(labels, self.subjects)[:, self.classes]
+        self.counts = class_counts(labels, self.units)[:, self.classes]
         self.draws = _draws(len(self.counts), resamples)
+        self.members = (self.counts > 0).sum(axis=0)  # the units of each class
+        self.outsiders = (self.counts < self.counts.sum(axis=1, keepdims=True)).sum(axis=0)
+
+    @property
+    def too_small(self) -> bool:
+        """Whether even a perfect AUC could be chance."""
+        return not self._auc_estimate(np.ones(1)).is_clear
 
     def accuracy(self, predicted: Ints) -> Estimate:
         wrong, right = self._tally((predicted == self.labels).astype(np.int64), 2).astype(float)
-        return self._estimate(right / (right + wrong), 1 - TAIL ** (1 / len(self.counts)))
+        return self._fraction_estimate(right / (right + wrong), len(self.counts))
 
     def balanced_accuracy(self, predicted: Ints) -> Estimate:
         slots = 2 * np.searchsorted(self.classes, self.labels) + (predicted == self.labels)
         tally = self._tally(slots, 2 * len(self.classes)).astype(float)
-        return self._mean_of_classes(tally[1::2], tally[::2] + tally[1::2])
+        values = _mean_of_classes(tally[1::2], tally[::2] + tally[1::2])
+        return self._fraction_estimate(values, len(self.classes) ** 2 / np.sum(1 / self.members))
 
-    def auc(self, scores: Floats) -> Estimate:
-        """The mean over classes of the AUC of that class against the rest."""
-        pairs = [self._ordered_pairs(scores[:, c], self.labels == c) for c in self.classes]
-        return self._mean_of_classes(*np.swapaxes(pairs, 0, 1))
+    def auc(self, scores: Floats, within: Ints | None = None) -> Estimate:
+        """The mean over classes of the AUC of that class against the rest. Samples are compared
+        only `within` their group, if given."""
+        return self._auc_estimate(_mean_of_classes(*self._pairs(scores, within)))
 
-    def _ordered_pairs(self, scores: Floats, inside: Bools) -> tuple[Floats, Floats]:
+    def gain(self, scores: Floats, base: Floats, within: Ints | None = None) -> Estimate:
+        """The AUC of `scores` less that of `base`, with both taken on the same resamples."""
+        (ordered, total), (less, _) = self._pairs(scores, within), self._pairs(base, within)
+        values = _mean_of_classes(ordered - less, total)
+        # Resampling underrates the variance among few units, and does not know that it does.
+        units = max(2, int(self.members.min()))
+        few = stdtrit(2 * units - 2, TAIL) / ndtri(TAIL) * np.sqrt(units / (units - 1))
+        low, high = np.clip(_percentiles(values, self.width * few), -1, 1)
+        return Estimate(float(values[0]), float(low), float(high))
+
+    def _pairs(self, scores: Floats, within: Ints | None) -> Floats:
+        """Ordered pairs and all pairs, each classes × resamples."""
+        groups = [slice(None)] if within is None else [within == g for g in np.unique(within)]
+        pairs = [
+            np.sum([self._ordered_pairs(scores[:, c], self.labels == c, g) for g in groups], axis=0)
+            for c in self.classes
+        ]
+        return np.swapaxes(pairs, 0, 1)
+
+    def _ordered_pairs(
+        self, scores: Floats, inside: Bools, among: Bools | slice
+    ) -> tuple[Floats, Floats]:
         """Of the pairs of a member and an outsider: how many are in order, and how many in all."""
+        scores, inside, units = scores[among], inside[among], self.units[among]
         levels, level = np.unique(scores[inside], return_inverse=True)
-        members = self._tally(level, len(levels), inside)
+        members = self._tally(level, len(levels), units[inside])
         # An outsider falls in an even slot between two levels, or in an odd one if it ties.
         slot = levels.searchsorted(scores[~inside]) + levels.searchsorted(scores[~inside], "right")
-        outsiders = self._tally(slot, 2 * len(levels) + 1, ~inside)
+        outsiders = self._tally(slot, 2 * len(levels) + 1, units[~inside])
         under, tied = outsiders[:-1:2], outsiders[1::2]
         beaten = (under + tied).cumsum(axis=0) - tied / 2
         ordered = np.einsum("ij,ij->j", members, beaten, dtype=float)
         return ordered, members.sum(axis=0).astype(float) * outsiders.sum(axis=0)
 
-    def _tally(self, slots: Ints, size: int, chosen: Bools | slice = slice(None)) -> Floats:
-        """Slots × resamples: how many of the chosen samples fall in each slot. Counts are exact."""
-        cells = np.ones(len(slots), np.float32), (slots, self.subjects[chosen])
+    def _tally(self, slots: Ints, size: int, units: Ints | None = None) -> Floats:
+        """Slots × resamples: how many samples fall in each slot. Counts are exact."""
+        cells = np.ones(len(slots), np.float32), (slots, self.units if units is None else units)
         return sparse.csr_matrix(cells, (size, len(self.counts))) @ self.draws
 
-    def _mean_of_classes(self, right: Floats, total: Floats) -> Estimate:
-        whole = (total > 0).all(axis=0)  # a resample may lack a class
-        unseen_errors = 1 - TAIL ** (1 / (self.counts > 0).sum(axis=0).min())
-        values = (right[:, whole] / total[:, whole]).mean(axis=0)
-        return self._estimate(values, unseen_errors / len(self.classes))
+    def _fraction_estimate(self, values: Floats, units: float) -> Estimate:
+        return self._estimate(values, lambda true: np.full_like(true, 1 / units), 1 / units)
 
-    def _estimate(self, values: Floats, unseen_errors: float) -> Estimate:
-        """Resampling cannot show errors that a study was too small to meet, so a perfect score
-        would get no interval. The bounds allow for the error rate that could have gone unseen."""
-        low, high = np.clip(
-            values[0] + self.width * (np.quantile(values, [TAIL, 1 - TAIL]) - values[0]), 0, 1
+    def _auc_estimate(self, values: Floats) -> Estimate:
+        """With Hanley and McNeil's variance, in Newcombe's symmetric form."""
+        pairs = self.members * self.outsiders
+        others = (self.members + self.outsiders) / 2 - 1
+
+        def variance(true: Floats) -> Floats:
+            shared = (1 - true) / (2 - true) + true / (1 + true)
+            return ((1 / pairs).mean() + (others / pairs).mean() * shared) / (len(pairs) - 1)
+
+        return self._estimate(values, variance, 1 / pairs.sum() * len(pairs))
+
+    def _estimate(
+        self, values: Floats, variance: Callable[[Floats], Floats], step: float
+    ) -> Estimate:
+        """Resampling cannot show errors that a study was too small to meet. So the interval also
+        holds every true score from which so few units could well have given this one.
+
+        From a true score t, the found one is taken to follow a beta distribution whose variance is
+        t (1 − t) `variance(t)`. One unit's error moves it by a `step`.
+        """
+        value, relative = float(values[0]), self.width**2 * variance(TRUE_SCORES)
+        if len(self.counts) < len(self.labels) and 0 < value < 1:
+            # Repeats make a unit worth more than one sample, as far as the units can show that.
+            seen = values.var() / (value * (1 - value) * variance(values[:1])[0])
+            seen = np.clip(seen, len(self.counts) / len(self.labels), 1)
+            worth = np.average([1, seen], weights=[DOUBT, self.members.min() - 1])
+            relative, step = relative * worth, step * worth
+        size = np.maximum(1 / relative - 1, 1e-3)
+        shape = TRUE_SCORES * size, (1 - TRUE_SCORES) * size
+        could = (betainc(*shape, max(0, value - step / 2)) < 1 - TAIL) & (
+            betainc(*shape, min(1, value + step / 2)) > TAIL
         )
-        low, high = min(low, 1 - unseen_errors, values[0]), max(high, unseen_errors, values[0])
-        return Estimate(float(values[0]), float(low), float(high))
+        ends = np.r_[_percentiles(values, self.width), TRUE_SCORES[could].round(3)].clip(0, 1)
+        return Estimate(value, float(ends.min()), float(ends.max()))
 
 
-def _draws(subjects: int, resamples: int) -> Floats:
-    """How often each subject is drawn into each resample. The first column is the study itself."""
+def _mean_of_classes(right: Floats, total: Floats) -> Floats:
+    whole = (total > 0).all(axis=0)  # a resample may lack a class
+    return (right[:, whole] / total[:, whole]).mean(axis=0)
+
+
+def _percentiles(values: Floats, width: float) -> tuple[float, float]:
+    """The first of the values is the study's own."""
+    low, high = values[0] + width * (np.quantile(values, [TAIL, 1 - TAIL]) - values[0])
+    return min(low, values[0]), max(high, values[0])
+
+
+def _draws(units: int, resamples: int) -> Floats:
+    """How often each unit is drawn into each resample. The first column is the study itself."""
     rng = np.random.default_rng(0)
-    draws = np.ones((1 + resamples, subjects), np.float32)
+    draws = np.ones((1 + resamples, units), np.float32)
     for row in draws[1:]:
-        row[:] = np.bincount(rng.integers(subjects, size=subjects), minlength=subjects)
+        row[:] = np.bincount(rng.integers(units, size=units), minlength=units)
     return np.ascontiguousarray(draws.T)
 
 
 def auc(labels: Ints, scores: Floats) -> float:
-    return Scorer(labels, None, resamples=0).auc(scores).value
+    return float(_mean_of_classes(*Scorer(labels, None, resamples=0)._pairs(scores, None))[0])
