@@ -1,6 +1,10 @@
 """A report open in a real browser, and what every report must do there."""
 
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
 from xml.etree import ElementTree
 
 import pandas as pd
@@ -15,9 +19,9 @@ TICKS = """() => [...document.querySelectorAll('g[class*="axislayer-above"]')].f
         const [m, n] = [ticks[index], tick].map(t => t.getScreenCTM());
         const size = parseFloat(getComputedStyle(tick).fontSize), slant = Math.abs(n.b);
         const across = Math.min(a.right, b.right) - Math.max(a.left, b.left);
-        const down = Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top);
+        const down = Math.abs(a.top - b.top);
         const touch = slant > 0.01 ? Math.abs(m.e - n.e) * slant < 0.9 * size
-            : across > 0.5 && down > 0.25 * size;
+            : across > 0.5 && down < size;
         if (touch) faults.push(`${where}: ${ticks[index].textContent} touches ${tick.textContent}`);
     });
     const texts = ticks.map(t => t.textContent);
@@ -37,6 +41,20 @@ VISIBLE = """text => {
     holder.remove();
     return found;
 }"""
+
+
+class QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, *args):
+        pass
+
+
+@contextmanager
+def serving(folder):
+    """Serves a folder to this machine alone, and gives its address."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=folder)) as server:
+        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
 
 
 class Report:

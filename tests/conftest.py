@@ -4,17 +4,14 @@ import html
 import os
 import shutil
 import sys
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from threading import Thread
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from q2_corrclass._core.assessment import Assessment
 from q2_corrclass._examples.artifacts import sample_metadata
-from tests.browser import Report
+from tests.browser import Report, serving
 
 settings.register_profile(
     "seeded",
@@ -54,11 +51,6 @@ def page_text(exported):
     return lambda report: html.unescape((exported(report) / "index.html").read_text("utf-8"))
 
 
-class QuietHandler(SimpleHTTPRequestHandler):
-    def log_message(self, *args):
-        pass
-
-
 @pytest.fixture(scope="session")
 def browser():
     from playwright.sync_api import sync_playwright
@@ -72,11 +64,15 @@ def browser():
 
 
 @pytest.fixture
-def open_report(browser, tmp_path):
+def served(tmp_path):
+    with serving(tmp_path) as origin:
+        yield origin
+
+
+@pytest.fixture
+def open_report(browser, served, tmp_path):
     """Opens visualizations as QIIME 2 View does. Any error or outside request fails the test."""
-    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=tmp_path))
-    Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    origin, faults = f"http://127.0.0.1:{server.server_port}", []
+    origin, faults = served, []
     context = browser.new_context(viewport={"width": 1200, "height": 900})
 
     def refuse(route):
@@ -104,8 +100,6 @@ def open_report(browser, tmp_path):
 
     yield open_one
     context.close()
-    server.shutdown()
-    server.server_close()
     assert faults == []
 
 

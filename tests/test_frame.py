@@ -1,6 +1,10 @@
 """What the shared frame does for every page."""
 
+import json
+import os
 import shutil
+import subprocess
+import time
 from types import SimpleNamespace
 
 import numpy as np
@@ -13,10 +17,11 @@ from q2_corrclass._reports.colours import COLOURS, PALE, style
 from q2_corrclass._reports.labels import named_axis, number, p_value, plain_names
 from q2_corrclass._reports.page import Page
 from q2_corrclass._reports.taxonomy import short_names, taxon_names
+from tests.browser import TICKS, VISIBLE, serving
 
 
 @pytest.fixture
-def report(open_report, tmp_path):
+def folder(tmp_path):
     (folder := tmp_path / "drawn").mkdir()
     page, names = (
         Page(folder, "A study"),
@@ -38,6 +43,11 @@ def report(open_report, tmp_path):
     page.table(tests, "tests", headers={"q_value": "q"})
     page.methods("We did this.", ("racedo2021", "martinfernandez2015"))
     page.write()
+    return folder
+
+
+@pytest.fixture
+def report(open_report, folder):
     return open_report(
         SimpleNamespace(uuid="page", export_data=lambda to: shutil.copytree(folder, to))
     )
@@ -48,6 +58,62 @@ def test_crowded_figures_can_be_printed(report):
     saved = report.download("button[data-figure=cells]")
     assert "A study. A heatmap &lt;b&gt;." in saved and saved.count("z") > 45 * 40
     assert "0.1" in report.frame.locator("#points .xtick").all_text_contents()
+
+
+def test_the_same_in_firefox(folder, tmp_path):
+    """Playwright cannot drive Debian's Firefox, so the page checks itself and saves the result."""
+    firefox = shutil.which("firefox-esr") or shutil.which("firefox")
+    if firefox is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Install Firefox.")
+    (profile := tmp_path / "profile").mkdir()
+    settings = {"browser.download.folderList": 2, "browser.download.dir": str(tmp_path)}
+    settings |= {"network.proxy.type": 1, "network.proxy.ssl": "127.0.0.1"}  # nothing gets out
+    settings |= {"network.proxy.http": "127.0.0.1", "network.dns.disabled": True}
+    with open(folder / "report.js", "a", encoding="utf-8") as script:
+        script.write(f"""
+            (async () => {{
+              const pause = () => new Promise((done) => setTimeout(done, 100));
+              while (!document.body.dataset.drawn) await pause();
+              const [ticks, saveFile] = [({TICKS})(), save];
+              save = async (blob, name) => {{
+                saveFile(blob, name);
+                if (name !== "points.svg") return;
+                const legend = ({VISIBLE})(await blob.text());
+                saveFile(new Blob([JSON.stringify({{ ticks, legend }})]), "result.txt");
+              }};
+              for (const each of document.querySelectorAll("a[download], [data-figure]")) {{
+                each.click();
+                await pause();
+              }}
+            }})();""")
+    (folder / "outer.html").write_text(
+        '<iframe src="index.html" width="1100" height="800" '
+        'sandbox="allow-scripts allow-same-origin allow-downloads"></iframe>'
+    )
+    saved = [tmp_path / name for name in ("result.txt", "cells.svg", "tests.tsv")]
+    with serving(folder) as origin:
+        port = int(origin.rpartition(":")[2])
+        settings |= {"network.proxy.http_port": port, "network.proxy.ssl_port": port}
+        lines = (f"user_pref({json.dumps(k)}, {json.dumps(v)});" for k, v in settings.items())
+        (profile / "user.js").write_text("\n".join(lines))
+        command = [
+            firefox,
+            "--headless",
+            "--no-remote",
+            "--profile",
+            profile,
+            f"{origin}/outer.html",
+        ]
+        with subprocess.Popen(command, env=os.environ | {"HOME": str(profile)}) as browser:
+            for _ in range(1200):
+                if all(path.exists() and path.stat().st_size for path in saved):
+                    break
+                time.sleep(0.1)
+            browser.terminate()
+    result = json.loads(saved[0].read_text())
+    assert result["ticks"] == [] and len(result["legend"]) == 45
+    assert "<image" not in saved[1].read_text("utf-8")
+    assert saved[2].read_bytes() == (folder / "tests.tsv").read_bytes()
 
 
 def test_tables_sort_and_search_all_their_rows(report):

@@ -2,6 +2,7 @@
 const FONT = "Helvetica, Arial, sans-serif";
 const CONFIG = { displaylogo: false, modeBarButtons: [["zoom2d", "pan2d", "resetScale2d"]] };
 const LEAST_WIDTH = 620; // in a narrower frame a figure scrolls sideways, and does not shrink
+const MANY_TICKS = 12; // more stand upright, since slanted ones would touch
 const LEAST_TICK_FONT = 6;
 
 const axesOf = (layout) => Object.keys(layout).filter((key) => /^[xy]axis\d*$/.test(key));
@@ -20,7 +21,8 @@ function completed(given, frame) {
   layout.width = Math.max(Math.min(given.width ?? Infinity, frame.clientWidth), LEAST_WIDTH);
   for (const key of axesOf(layout)) {
     const plain = layout[key].type === "log" ? { tickformat: ",~r" } : {};
-    layout[key] = { automargin: true, ...plain, ...layout[key] };
+    const autotickangles = layout[key].tickvals?.length > MANY_TICKS ? [0, 90] : [0, 45, 90];
+    layout[key] = { automargin: true, autotickangles, ...plain, ...layout[key] };
   }
   return layout;
 }
