@@ -92,7 +92,8 @@ def _of_reads(
         level = classes.means(np.log(counts.clip(1)) * top) / classes.means(top).clip(1e-300)
         counts = rng.binomial(counts, np.exp(level.min(axis=0) - level)[classes.labels])
     detected, kept = _censored(counts, classes, min_prevalence, rng)
-    levels = np.log(counts[:, kept].clip(1))
+    # Were equal counts left tied, the samples' sizes would rank them, alike in every feature.
+    levels = np.log(counts[:, kept].clip(1) + rng.uniform(-0.5, 0.5, detected.shape))
     for own in classes.members:
         levels[own] -= _sizes(levels[own], detected[own])
     return _relative(_normal_scores(levels, detected, classes, rng)), kept
@@ -110,13 +111,13 @@ def _of_presence(x: Floats, classes: Classes) -> tuple[Floats, Bools]:
 def _of_values(
     x: Floats, classes: Classes, min_prevalence: float, rng: np.random.Generator
 ) -> tuple[Floats, Bools]:
-    """Logarithms or log-ratios of counts still show their zeros, as ties for the least value."""
-    undetected = np.zeros(x.shape, bool)
-    for axis in (0, 1):
-        least = x == x.min(axis=axis, keepdims=True)
-        undetected |= least & (least.sum(axis=axis, keepdims=True) > 1)
-    limited = undetected.mean() > AT_LIMIT
-    ranks = rankdata(x, "dense", axis=0) * ~(undetected & limited)
+    """Logarithms or log-ratios of counts still show their zeros, as ties for a sample's or a
+    feature's least value. The height above that limit then takes the place of the count."""
+    for axis in (1, 0):
+        height = x - x.min(axis=axis, keepdims=True)
+        if limited := np.mean(height == 0) - 1 / x.shape[axis] > AT_LIMIT:
+            break
+    ranks = rankdata(height, "dense", axis=0) * ((height > 0) | (not limited))
     detected, kept = _censored(ranks, classes, min_prevalence, rng)
     scores = _normal_scores(ranks[:, kept], detected, classes, rng)
     return _relative(scores) if limited else scores, kept
