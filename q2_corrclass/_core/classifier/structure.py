@@ -35,16 +35,17 @@ class Structure:
         if (self.pooled_scale <= 0).any() or (self.sizes <= 0).any():
             raise ValueError("the class sizes and pooled deviations are not all positive")
 
-    def fit(self, x: Floats) -> Floats:
-        """The Gaussian log-likelihood under each class's correlations, up to a constant per sample.
-
-        Every class sees the same standardised sample, taken from its nearest class mean, so that a
-        shift in the means cannot pass for a difference in structure.
-        """
+    def residuals(self, x: Floats) -> Floats:
+        """Standardised samples, less their nearest class mean. Every class sees the same ones, so
+        that a shift in the means counts as little as it can for a difference in structure."""
         means = np.array([group.mean for group in self.classes]) / self.pooled_scale
         centre = means.mean(axis=0)
         means, z = means - centre, x / self.pooled_scale - centre
-        z -= means[(z @ means.T - (means * means).sum(axis=1) / 2).argmax(axis=1)]
+        return z - means[(z @ means.T - (means * means).sum(axis=1) / 2).argmax(axis=1)]
+
+    def fit(self, x: Floats) -> Floats:
+        """The Gaussian log-likelihood under each class's correlations, up to a constant."""
+        z = self.residuals(x)
         return np.transpose(
             [self._log_likelihood(*group, z) for group in zip(self.classes, self.sizes)]
         )
