@@ -1,0 +1,1 @@
+"""Marker panels, and the features behind each prediction."""

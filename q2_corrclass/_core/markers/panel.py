@@ -1,0 +1,147 @@
+"""A classifier of a few markers, whose formula can be worked out by hand."""
+
+from dataclasses import dataclass, fields
+from typing import Annotated, Literal
+
+import numpy as np
+from scipy.special import softmax
+
+from ..arrays import Floats, Ints, Matrix, dense
+from ..classifier.calibrated import _inner_folds
+from ..classifier.combiner import EVIDENCE
+from ..classifier.linear_algebra import class_means
+from ..classifier.model import ClassifierSettings
+from ..classifier.weights import sample_weights
+from ..model import USUAL, Model, Prediction
+from ..preparation.panel import PanelPreparation, measured
+from ..preparation.scale import Scale
+from ..schema import stored
+from ..settings import Between
+from ..study import Study
+from .search import calibrate, fit_signals, intercepts, search, signals
+
+MAX_MARKERS = 50
+USUAL_MOST = 20  # the largest panel that is tried unasked
+MARKER_COST = 1.0  # nats of held-out likelihood that each marker must earn, as in Akaike's rule
+DIGITS = 3  # the model holds the very numbers that its formula prints
+
+
+@stored("panel-settings")
+@dataclass(frozen=True)
+class PanelSettings(ClassifierSettings):
+    rule: Literal["panel"] = "panel"  # type: ignore[assignment]
+    markers: Annotated[int | None, Between(1, MAX_MARKERS)] = None
+
+    def fit(self, study: Study) -> "Panel":  # type: ignore[override]
+        panels, size = self.fit_sizes(study)
+        return panels[size - 1]
+
+    def calibrated(self) -> ClassifierSettings:
+        shared = {each.name: getattr(self, each.name) for each in fields(ClassifierSettings)}
+        return ClassifierSettings(**shared | {"rule": "calibrated"})
+
+    def matches_depth(self, scale: Scale) -> bool:
+        return self.calibrated().matches_depth(scale)
+
+    def fit_sizes(self, study: Study) -> tuple[list["Panel"], int]:
+        """The panels of one marker, two, and so on, and the size that was asked for or is best."""
+        matched, reads_kept = self.matched(study)
+        kept, scale = self.choose_features(matched)[0], study.scale
+        labels, units = study.labels.codes, study.units.codes
+        values = measured(matched.x, kept, scale)
+        centres, halves = fit_signals(values)
+        centres, halves = _rounded(centres, halves), _rounded(halves, halves)
+        x, most = signals(values, centres, halves), max(self.markers or 0, USUAL_MOST)
+
+        def discriminants(rows: Ints) -> tuple[Ints, Floats, Floats]:
+            weights = sample_weights(labels[rows], study.subjects.codes[rows])
+            order, slopes = search(x[rows], labels[rows], weights, most)
+            return order, slopes, class_means(dense(x[rows][:, order]), labels[rows], weights)
+
+        order, slopes, means = discriminants(np.arange(len(study)))
+        rows, scores = np.empty(0, np.int64), np.empty((len(order), 0, len(means)))
+        for out in _inner_folds(labels, units, self.random_state):
+            columns, inner, inner_means = discriminants(np.flatnonzero(~out))
+            found = dense(x[out][:, columns]) @ inner + intercepts(inner, inner_means)[:, None]
+            rows, scores = np.r_[rows, np.flatnonzero(out)], np.concatenate([scores, found], axis=1)
+        weights = sample_weights(labels[rows], units[rows]) if len(rows) else np.empty(0)
+        factors, losses = np.transpose([calibrate(each, labels[rows], weights) for each in scores])
+        best = int(np.argmin(losses + MARKER_COST * np.arange(len(losses)))) + 1
+
+        slopes *= factors[:, None, None]
+        offsets = intercepts(slopes, means)
+        if len(means) == 2:  # one score will do: the log-odds of the second class
+            slopes, offsets = slopes - slopes[..., :1], offsets - offsets[:, :1]
+        whole = measured(study.x, np.arange(study.x.shape[1]), scale)
+        common = vars(study.preparation()) | {"means": np.ravel(whole.mean(axis=0))}
+        fullest = dense(whole[:, kept[order]]).cumsum(axis=1).max(axis=0)
+        panels = []
+        for size in range(1, len(order) + 1):
+            chosen, own = order[:size], slopes[size - 1, :size]
+            preparation = PanelPreparation(
+                **common, markers=kept[chosen], fullest=fullest[size - 1]
+            )
+            formula = (_rounded(each, np.abs(own).max()) for each in (own, offsets[size - 1]))
+            panels.append(
+                Panel(
+                    *(self, preparation, centres[chosen], halves[chosen], *formula),
+                    means[:, :size].mean(axis=0),
+                    reads_kept if self.matches_depth(scale) else None,
+                )
+            )
+        return panels, min(self.markers or best, len(panels))
+
+
+@stored("panel")
+@dataclass(frozen=True)
+class Panel(Model):
+    settings: PanelSettings
+    preparation: PanelPreparation
+    centres: Annotated[Floats, "markers"]
+    halves: Annotated[Floats, "markers"]
+    slopes: Annotated[Floats, "markers", "classes"]
+    intercepts: Annotated[Floats, "classes"]
+    average: Annotated[Floats, "markers"]  # signals in training, with the classes equally common
+    reads_kept: float | None
+
+    def __post_init__(self) -> None:
+        if not len(self.halves) or (self.halves <= 0).any():
+            raise ValueError("its markers' scales are not all positive")
+
+    @property
+    def kept(self) -> Ints:
+        return self.preparation.markers
+
+    @property
+    def compared(self) -> Ints:
+        return self.kept[:0]
+
+    @property
+    def cells_per_sample(self) -> int:
+        return sum(self.slopes.shape)
+
+    def signals(self, x: Matrix) -> Floats:
+        values = measured(x, self.kept, self.preparation.scale)
+        return signals(dense(values), self.centres, self.halves)
+
+    def blank(self) -> Prediction:
+        none = np.empty((0, len(self.intercepts)))
+        return Prediction(none, np.empty(0, np.int64), np.empty(0), none)
+
+    def judge(self, x: Matrix) -> Prediction:
+        found = softmax(self.signals(x) @ self.slopes + self.intercepts, axis=1)
+        return Prediction(found, np.full(len(found), USUAL), np.zeros(len(found)), found)
+
+    def explain(self) -> Floats:
+        reliance = np.zeros(len(self.preparation.features))
+        reliance[self.kept] = np.ptp(self.slopes, axis=1)
+        return reliance
+
+    def weights(self) -> Floats:
+        return np.array([kind == "abundance" for kind in EVIDENCE], float)
+
+
+def _rounded(values: Floats, size: Floats | float) -> Floats:
+    """To the decimal place of the last digit that counts in `size`."""
+    unit = 10.0 ** (DIGITS - 1 - np.floor(np.log10(np.maximum(size, 1e-100))))
+    return np.round(values * unit) / unit
