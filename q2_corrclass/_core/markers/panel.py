@@ -38,7 +38,8 @@ class PanelSettings(ClassifierSettings):
 
     def calibrated(self) -> ClassifierSettings:
         shared = {each.name: getattr(self, each.name) for each in fields(ClassifierSettings)}
-        return ClassifierSettings(**shared | {"rule": "calibrated"})
+        del shared["rule"]
+        return ClassifierSettings(**shared)
 
     def matches_depth(self, scale: Scale) -> bool:
         return self.calibrated().matches_depth(scale)
@@ -73,22 +74,23 @@ class PanelSettings(ClassifierSettings):
         if len(means) == 2:  # one score will do: the log-odds of the second class
             slopes, offsets = slopes - slopes[..., :1], offsets - offsets[:, :1]
         whole = measured(study.x, np.arange(study.x.shape[1]), scale)
-        common = vars(study.preparation()) | {"means": np.ravel(whole.mean(axis=0))}
+        common, typical = vars(study.preparation()), np.ravel(whole.mean(axis=0))
         fullest = dense(whole[:, kept[order]]).cumsum(axis=1).max(axis=0)
-        panels = []
-        for size in range(1, len(order) + 1):
-            chosen, own = order[:size], slopes[size - 1, :size]
-            preparation = PanelPreparation(
-                **common, markers=kept[chosen], fullest=fullest[size - 1]
+        panels = [
+            Panel(
+                self,
+                PanelPreparation(
+                    **common, markers=kept[order[:size]], means=typical, fullest=fullest[size - 1]
+                ),
+                centres[order[:size]],
+                halves[order[:size]],
+                _rounded(own[:size], np.abs(own).max()),
+                _rounded(offset, np.abs(own).max()),
+                means[:, :size].mean(axis=0),
+                reads_kept if self.matches_depth(scale) else None,
             )
-            formula = (_rounded(each, np.abs(own).max()) for each in (own, offsets[size - 1]))
-            panels.append(
-                Panel(
-                    *(self, preparation, centres[chosen], halves[chosen], *formula),
-                    means[:, :size].mean(axis=0),
-                    reads_kept if self.matches_depth(scale) else None,
-                )
-            )
+            for size, (own, offset) in enumerate(zip(slopes, offsets), 1)
+        ]
         return panels, min(self.markers or best, len(panels))
 
 
