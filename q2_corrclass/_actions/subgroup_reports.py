@@ -1,5 +1,7 @@
 """`pattern-table` and `bicluster-heatmap`."""
 
+from dataclasses import replace
+
 import biom
 import pandas as pd
 import qiime2
@@ -7,6 +9,7 @@ import qiime2
 from .._core.subgroups.bands import describe_biclusters
 from .._core.subgroups.biclusters import BiclusterList
 from .._core.subgroups.checks import Checks
+from .._core.subgroups.conclusions import conclude, conclude_biclusters
 from .._core.subgroups.known_groups import KnownGroups
 from .._core.subgroups.records import Assignment, Level
 from .._reports import bicluster_heatmap as heatmap
@@ -26,16 +29,20 @@ def pattern_table(
     missing_samples: str = "error",
     level: Level = "fine",
 ) -> None:
-    record = subgroups.at_level(level)
-    summary = record.summary
-    require_rows(record.ids, [metadata, subjects], missing_samples)
+    require_rows(subgroups.ids, [metadata, subjects], missing_samples)
     if decoys and metadata is None:
         raise ValueError("Decoys are known groups, so give their column as metadata too.")
-    require_taxa([marker for markers in summary.markers for marker in markers], taxonomy)
-    everyone = record.ids.append(pd.Index(summary.training.samples, dtype=object))
-    who = subjects and read_groups(subjects, everyone)
-    known = metadata and KnownGroups(record, read_labels(metadata, everyone), who, decoys or [])
-    patterns.draw(output_dir, record, Checks(record, who), known, taxonomy)
+    require_taxa([marker for markers in subgroups.summary.markers for marker in markers], taxonomy)
+    if subjects is not None:
+        subgroups = replace(subgroups, subjects=read_groups(subjects, subgroups.everyone))
+    record, known = subgroups.at_level(level), []
+    if metadata is not None:
+        labels = read_labels(metadata, record.everyone)
+        levels = [record, record.at_level("coarse")][: 1 + record.nested]
+        known = [KnownGroups(each, labels, decoys or []) for each in levels]
+    checks = Checks(record)
+    findings = conclude(record, checks, known[0] if known else None)
+    patterns.draw(output_dir, record, findings, checks, known, taxonomy)
 
 
 def bicluster_heatmap(
@@ -52,7 +59,7 @@ def bicluster_heatmap(
     study = read_study(read := read_table(table), values)
     biclusters.check(read, study)
     require_taxa(read.features, taxonomy)
-    samples, strips = study.table.samples, {}
+    samples = study.table.samples
     if subgroups is not None:
         names = tuple(item.name for item in biclusters.items)
         if not samples.isin(subgroups.ids).any() or subgroups.summary.biclusters != names:
@@ -62,11 +69,9 @@ def bicluster_heatmap(
                 f"{some(subgroups.summary.biclusters) or 'none'}. Give the subgroups of this table "
                 "and these biclusters, or none."
             )
-        subgroups = subgroups.at_level(level)
-        found = pd.Series(subgroups.subgroup, subgroups.ids).reindex(samples, fill_value=-1)
-        strips["subgroup"] = subgroups.names, found.to_numpy()
     if metadata is not None:
         listed_in(read, [metadata], missing_samples)
-        known = read_labels(metadata, samples)
-        strips[f"'{known.column}'"] = list(known.names), known.codes
-    heatmap.draw(output_dir, study, *describe_biclusters(study, biclusters), strips, taxonomy)
+    known = metadata and read_labels(metadata, samples)
+    bands, profiles = describe_biclusters(study, biclusters)
+    findings = conclude_biclusters(bands, subgroups and subgroups.at_level(level))
+    heatmap.draw(output_dir, study, findings, bands, profiles, subgroups, level, known, taxonomy)

@@ -16,7 +16,15 @@ from .._core.subgroups.biclusters import BiclusterList, SearchMethod, SearchSett
 from .._core.subgroups.discovery import Discovery, GivenBiclusters
 from .._core.subgroups.model import CompositeSettings, Learner
 from .._core.subgroups.records import Assignment, FittedSubgroups
-from .inputs import listed_in, read_labels, read_study, read_table, values_for
+from .inputs import (
+    listed_in,
+    read_groups,
+    read_labels,
+    read_study,
+    read_table,
+    require_rows,
+    values_for,
+)
 from .running import running, start
 
 
@@ -55,9 +63,17 @@ def fit_subgroups(
         return discovery.fit_subgroups(study, GivenBiclusters(biclusters, composite))
 
 
-def predict_subgroups(table: biom.Table, model: FittedSubgroups, n_jobs: int = 1) -> Assignment:
+def predict_subgroups(
+    table: biom.Table,
+    model: FittedSubgroups,
+    n_jobs: int = 1,
+    subjects: qiime2.MetadataColumn = None,
+    missing_samples: str = "error",
+) -> Assignment:
+    require_rows((read := read_table(table)).samples, [subjects], missing_samples)
     with running(n_jobs):
-        return model.assign(read_table(table))
+        record = model.assign(read)
+    return replace(record, subjects=subjects and read_groups(subjects, record.everyone))
 
 
 def cross_validate_subgroups(

@@ -29,8 +29,8 @@ MODEL: Described = {"model": (SubgroupModel, "The model that assigns samples to 
 SUBGROUPS: Described = {
     "subgroups": (
         SampleData[Subgroups],
-        "Each sample's pattern, subgroup and status (major, minor, unknown or empty). It can be "
-        "used as metadata.",
+        "Each sample's subgroup, at a fine and a coarse level, and its status (major, minor, "
+        "unknown or empty). It can be used as metadata.",
     )
 }
 KNOWN: Described = {
@@ -131,7 +131,15 @@ register(
         "unlike the subgroup's training samples. Features are matched by ID."
     ),
     inputs={"table": (AnyTable, "New samples, processed as the training samples were."), **MODEL},
-    parameters=shared("n_jobs"),
+    parameters={
+        **shared("n_jobs"),
+        "subjects": (
+            Column,
+            "Each sample's subject. A new sample of a subject who was trained on is then not "
+            "marked as held out.",
+        ),
+        **shared("missing_samples"),
+    },
     outputs=SUBGROUPS,
     cite=PAPER,
     examples={"new_samples": examples.predict},
@@ -166,8 +174,9 @@ register(
     pattern_table,
     name="Tabulate subgroups",
     description=(
-        "Show the subgroups' sizes, markers, tree and checks. With known groups, also show how "
-        "well the subgroups match them, in training and in held-out samples."
+        "Show the subgroups in an ordination, with their sizes, markers, composition and tree, and "
+        "whether each is distinct and stable. With known groups, also show how well the subgroups "
+        "match them, in training and in held-out samples."
     ),
     inputs=SUBGROUPS | TAXONOMY,
     parameters={

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..arrays import Bools, Ints
+from ..arrays import Bools, Floats, Ints
 from ..study import Study
 from .biclusters import BiclusterList
+from .hierarchy import parents
 from .markers import rank_markers
 from .profiles import Profiles, make_profiles
 
@@ -20,13 +21,15 @@ class Band:
     members: Bools
     columns: Ints
     features: pd.DataFrame
+    parent: int  # the band that it lies inside, or -1
 
 
 def describe_biclusters(study: Study, biclusters: BiclusterList) -> tuple[list[Band], Profiles]:
     blocks, bands = biclusters.on(study.table), []
     profiles = make_profiles(study, 1, np.flatnonzero(blocks.features.any(axis=1)))
     profiler = profiles.profiler
-    for item, members, marked in zip(biclusters.items, blocks.samples.T, blocks.features.T):
+    sides = blocks.samples.T, blocks.features.T, parents(blocks.samples).tolist()
+    for item, members, marked, parent in zip(biclusters.items, *sides):
         columns = rank_markers(
             study.x, profiler, members, np.flatnonzero(marked[profiler.features])
         )
@@ -35,5 +38,12 @@ def describe_biclusters(study: Study, biclusters: BiclusterList) -> tuple[list[B
         for where, side in (("members", members), ("others", ~members)):
             unit, means = study.scale.means(study.x[side])
             frame[f"{unit}, {where}"] = means[chosen]
-        bands.append(Band(item.name, members, columns, pd.DataFrame(frame)))
+        bands.append(Band(item.name, members, columns, pd.DataFrame(frame), parent))
     return bands, profiles
+
+
+def standardised(profiles: Profiles, rows: Ints, columns: Ints) -> Floats:
+    """Samples × features, in standard deviations from each feature's mean."""
+    cells = profiles(rows, columns)
+    deviation = cells.std(axis=0)
+    return (cells - cells.mean(axis=0)) / np.where(deviation > 0, deviation, 1)

@@ -5,7 +5,6 @@ from scipy import stats
 
 from ..arrays import Floats, Ints
 from ..statistics.agreement import best_matches
-from ..table import Groups
 from .records import Assignment
 
 STABLE = 0.75  # about what a small subgroup scores when a quarter of its members change
@@ -15,18 +14,19 @@ ONE_SUBJECT = 0.9  # of a subgroup's samples, allowing for a stray or two
 
 
 class Checks:
-    """`subjects` is of the record's samples, and may go on with others."""
-
-    def __init__(self, record: Assignment, subjects: Groups | None) -> None:
+    def __init__(self, record: Assignment) -> None:
         summary, groups = record.summary, range(len(record.names))
         members = [record.subgroup == group for group in groups]
-        sizes = np.array([inside.sum() for inside in members])
-        self.majors = np.flatnonzero(sizes[: len(summary.distances) * (len(summary.patterns) > 1)])
+        sizes = record.sizes
+        self.majors = np.flatnonzero(sizes[: record.majors * (len(summary.patterns) > 1)])
         majors = self.majors.tolist()
 
-        # Resamples × the model's patterns
+        # Resamples × the model's patterns. One that a resample splits further is still found.
         self.stability = np.array(
-            [best_matches(summary.subgroup, r.pattern) for r in record.resamples]
+            [
+                np.max([best_matches(summary.subgroup, found) for found in each.partitions], axis=0)
+                for each in record.resamples
+            ]
         )
         self.unstable = [
             g
@@ -47,7 +47,7 @@ class Checks:
             if round(max(auc, 1 - auc), 2) >= DEPTH_AUC and p < DEPTH_ERROR_RATE / len(majors)
         ]
 
-        who = _subjects(record, subjects)
+        who = _subjects(record)
         repeats = [] if who is None else [np.bincount(who[m & (who >= 0)]) for m in members]
         self.subjects = [np.count_nonzero(each) for each in repeats]
         self.one_subject = [
@@ -60,10 +60,10 @@ def _depth_test(inside: Floats, outside: Floats) -> tuple[float, float]:
     return round(test.statistic / len(inside) / len(outside), 2), test.pvalue
 
 
-def _subjects(record: Assignment, given: Groups | None) -> Ints | None:
+def _subjects(record: Assignment) -> Ints | None:
     """Each sample's subject, or -1: as given, or as the model knows its training samples."""
-    if given:
-        return given.codes[: len(record.samples)]
+    if record.subjects:
+        return record.subjects.codes[: len(record.samples)]
     training = record.summary.training
     if training.subjects.column and record.ids.isin(training.samples).any():
         known = dict(zip(training.samples, training.subjects.codes))

@@ -14,11 +14,9 @@ MAX_GROUPS = 100  # a column with more names than this identifies samples, not g
 
 
 class KnownGroups:
-    """`known` and `subjects` are of the record's samples, followed by the training samples."""
+    """`known` is of the record's samples, followed by the training samples."""
 
-    def __init__(
-        self, record: Assignment, known: Groups, subjects: Groups | None, decoys: list[str]
-    ) -> None:
+    def __init__(self, record: Assignment, known: Groups, decoys: list[str]) -> None:
         _check(known, decoys)
         self.record, self.column = record, known.column
         real = [name for name in known.names if name not in decoys]
@@ -29,10 +27,6 @@ class KnownGroups:
         self.labels, self.trained = np.split(labels, [len(record.samples)])
         self.votes = np.where(self.trained == self.decoy, NO_LABEL, self.trained)
         self.scored = (self.labels != NO_LABEL) & (record.subgroup >= 0)
-        training = record.summary.training
-        unrelated = training.held_out(record.ids, subjects) | (record.folds is not None)
-        self.related = record.held_out & ~unrelated  # new samples of a subject who was trained on
-        self.independent = not (subjects or training.subjects.column)
         self.borrowed = not (self.votes != NO_LABEL).any()
 
     def results(self) -> dict[str, list[tuple[int, Scores]]]:
@@ -41,9 +35,9 @@ class KnownGroups:
         predicted = self._answers(self._predicted(), record.status)
         held_out = "held-out samples" if record.folds is None else "leave-one-out, same biclusters"
         kinds = {
-            "training samples": ~record.held_out,
-            "new samples of training subjects": self.related,
-            held_out: record.held_out & ~self.related,
+            "training samples": record.trained,
+            "new samples of training subjects": ~record.trained & ~record.held_out,
+            held_out: record.held_out,
         }
         results = {
             kind: self._score(self.labels, predicted, record.subgroup, rows & self.scored)
@@ -51,11 +45,11 @@ class KnownGroups:
         }
         resampled = []
         for each in record.resamples:
-            seen = ~each.held_out
-            answers = self._majority(each.pattern[seen], self.votes[seen], each.pattern)
+            seen, pattern = ~each.held_out, record.resampled(each)
+            answers = self._majority(pattern[seen], self.votes[seen], pattern)
             rows = each.held_out & (self.trained != NO_LABEL)
             resampled += self._score(
-                self.trained, self._answers(answers, each.status), each.pattern, rows
+                self.trained, self._answers(answers, each.status), pattern, rows
             )
         results[f"held out, mean of {count(len(resampled), 'resample')}"] = resampled
         return {kind: found for kind, found in results.items() if found}
@@ -127,7 +121,7 @@ def mean_scores(results: dict[str, list[tuple[int, Scores]]]) -> pd.DataFrame:
     rows = []
     for kind, found in results.items():
         size, *means = np.mean([(n, s.accuracy, s.baseline, s.ari) for n, s in found], axis=0)
-        rows.append([kind, round(size), *np.round(means, 3)])
+        rows.append([kind, round(size), *(np.round(means, 3) + 0.0)])
     return pd.DataFrame(rows, columns=["scored on", "samples", "accuracy", "baseline", "ARI"])
 
 

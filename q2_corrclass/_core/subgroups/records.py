@@ -12,7 +12,7 @@ from ..model import EMPTY, MINOR, USUAL, Prediction
 from ..schema import MayBeMissing, check_names, stored
 from ..statistics.agreement import pattern_numbers
 from ..study import TrainingSet
-from ..table import Table
+from ..table import Groups, Table
 from .biclusters import SearchSettings
 from .distinct import Distinctness
 from .hierarchy import depths, parents
@@ -46,6 +46,7 @@ class Portrait:
 
     raised: tuple[str, ...]  # a few features, against all the other samples
     percentages: Annotated[Floats, "abundant"]
+    cluster: int = 0  # shared by the subgroups that no gap was shown to part
     neighbour: int = -1
     distinctness: Distinctness | None = None  # a lone subgroup has nothing to be distinct from
 
@@ -138,6 +139,7 @@ class FittedSubgroups:
             self.summary,
             missed=preparation.missed(table, self.model.explain()),
             coordinates=coordinates,
+            recognised=self.summary.training.recognises(table),
         )
 
 
@@ -181,6 +183,8 @@ class Assignment:
     resamples: tuple[Resample, ...] = ()
     missed: tuple[str, ...] = ()  # features that matter to the model, and that the table lacked
     coordinates: Annotated[Floats, "samples", AXES, MayBeMissing] | None = None
+    recognised: Annotated[Bools, "samples"] | None = None  # as trained on, by ID or by values
+    subjects: Groups | None = None  # of the samples, and then of the training samples
 
     def __post_init__(self) -> None:
         check_names(self.samples, "samples", least=0)
@@ -188,6 +192,9 @@ class Assignment:
             raise ValueError("its patterns have the wrong shape")
         if any(len(each.pattern) != len(self.summary.subgroup) for each in self.resamples):
             raise ValueError("its resamples have the wrong shape")
+        everyone = len(self.samples) + len(self.summary.subgroup)
+        if self.subjects and len(self.subjects.codes) != everyone:
+            raise ValueError("its subjects have the wrong shape")
 
     @property
     def status(self) -> Ints:
@@ -206,10 +213,32 @@ class Assignment:
     def ids(self) -> pd.Index:
         return pd.Index(self.samples, name="sample-id", dtype=object)
 
+    @property
+    def everyone(self) -> pd.Index:
+        """The samples, and then the training samples."""
+        return self.ids.append(pd.Index(self.summary.training.samples, dtype=object))
+
+    @cached_property
+    def trained(self) -> Bools:
+        """Samples that the model which assigned them was trained on."""
+        new = self.summary.training.held_out(self.ids, None, self.recognised)
+        return ~new & (self.folds is None)
+
     @cached_property
     def held_out(self) -> Bools:
-        """Samples that the classifiers which assigned them were not trained on."""
-        return self.summary.training.held_out(self.ids) | (self.folds is not None)
+        """It was trained neither on them nor, as far as subjects are known, on their subjects."""
+        new = self.summary.training.held_out(self.ids, self.subjects, self.recognised)
+        return new | (self.folds is not None)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """How many of the samples have each pattern of the catalogue."""
+        return np.bincount(self.subgroup[self.subgroup >= 0], minlength=len(self.catalogue))
+
+    @property
+    def majors(self) -> int:
+        """The major subgroups are the first so many of the catalogue."""
+        return len(self.summary.distances)
 
     @cached_property
     def catalogue(self) -> Bools:
@@ -264,6 +293,15 @@ class Assignment:
         prediction = replace(self.prediction, scores=self.prediction.scores[:, top], status=status)
         return replace(self, prediction=prediction, summary=summary)
 
+    @cached_property
+    def coarse_names(self) -> list[str]:
+        """The coarse subgroup of each pattern of the catalogue."""
+        coarse, names = self.at_level("coarse"), self.names
+        if coarse is not self and self.summary.description:
+            top = self.catalogue[:, self.summary.description.parents < 0]
+            names = [coarse.names[row] for row in find_rows(coarse.catalogue, top)]
+        return names
+
     def resampled(self, resample: Resample) -> Ints:
         """The training samples' subgroups in a resample, at this level."""
         return resample.partitions[0 if self.summary.level == "coarse" else -1]
@@ -277,11 +315,16 @@ class Assignment:
             "held-out": np.where(self.held_out, "yes", "no").astype(object),
         }
         if self.summary.description and self.summary.level == "fine":
-            coarse = self.at_level("coarse")
-            columns["coarse-subgroup"] = np.array([*coarse.names, np.nan], object)[coarse.subgroup]
+            coarse = np.array([*self.coarse_names, np.nan], object)
+            columns["coarse-subgroup"] = coarse[self.subgroup]
         if self.probabilities is not None:
             columns["probability"] = self.probabilities.max(axis=1)
             columns |= {f"probability-{n}": p for n, p in zip(self.names, self.probabilities.T)}
+        else:
+            answers = np.array(["no", "yes"], object)[self.patterns.astype(int)]
+            answers[self.status == EMPTY] = np.nan
+            biclusters = self.summary.biclusters if self.summary.description else ()
+            columns |= {f"in {name}": cells for name, cells in zip(biclusters, answers.T)}
         return pd.DataFrame(columns, self.ids)
 
 

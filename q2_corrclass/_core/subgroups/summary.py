@@ -1,8 +1,9 @@
 """Describing any model of subgroups on the study that it was fitted to."""
 
-from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from scipy.sparse import csgraph
 from scipy.spatial.distance import pdist, squareform
 
 from ..arrays import Bools, Floats, Ints, row_blocks
@@ -29,8 +30,9 @@ from .records import (
 
 NAMED_MARKERS = 3  # of each bicluster or subgroup, in the pattern table; the heatmap lists them all
 FEATURES = 2000  # the most variable, on which subgroups are compared and ordinated
-MAX_MEANS = 500_000  # subgroups × features in a summary, which every assignment carries
+MAX_MEANS = 200_000  # subgroups × features in a summary, which every assignment carries
 TRACE = 0.001  # percent: a feature below this in every subgroup adds nothing to a bar
+WEAKEST_FIRST = ("no", "cannot tell", "yes")
 
 
 def summarise(
@@ -99,18 +101,31 @@ def _portray(
         return np.zeros((0, 0)), ()
     means, centre, variance = _moments(profiles, sets)
     distances = squareform(pdist(means))
-    portraits = [
-        Portrait(raised, study.scale.means(study.x[members])[1][features])
-        for members, raised in zip(sets.T, _raised(study, profiles, sets, means - centre, variance))
-    ]
-    if len(portraits) > 1:
-        nearest = (distances + np.diag(np.full(len(means), np.inf))).argmin(axis=1)
-        verdicts = distinctness(study, sets, sets | sets[:, nearest])
-        portraits = [
-            replace(portrait, neighbour=int(other), distinctness=verdict)
-            for portrait, other, verdict in zip(portraits, nearest, verdicts)
-        ]
-    return distances, tuple(portraits)
+    raised = _raised(study, profiles, sets, means - centre, variance)
+    return distances, tuple(
+        Portrait(markers, study.scale.means(study.x[members])[1][features], *gap)
+        for members, markers, gap in zip(sets.T, raised, _gaps(study, sets, distances))
+    )
+
+
+def _gaps(study: Study, sets: Bools, distances: Floats) -> list[tuple[Any, ...]]:
+    """For each subgroup its cluster, the neighbour from which it is least distinct, and how much.
+
+    Neighbours are the ends of an edge of the minimum spanning tree. Against all other samples at
+    once, half of a cloud would look distinct as soon as some third group lay far away.
+    """
+    if len(distances) < 2:
+        return [()]
+    edges = np.sort(csgraph.minimum_spanning_tree(distances + 1).nonzero(), axis=0)
+    tests = distinctness(study, sets[:, edges[1]], sets[:, edges].any(axis=1))
+    joined = np.zeros(distances.shape, bool)
+    joined[tuple(edges)] = [test.verdict != "yes" for test in tests]
+    ranks = [(WEAKEST_FIRST.index(test.verdict), test.separation) for test in tests]
+    found = []
+    for group, cluster in enumerate(csgraph.connected_components(joined, False)[1].tolist()):
+        edge = min(np.flatnonzero((edges == group).any(axis=0)), key=ranks.__getitem__)
+        found.append((cluster, int(edges[:, edge].sum() - group), tests[edge]))
+    return found
 
 
 def _moments(profiles: Profiles, sets: Bools) -> tuple[Floats, Floats, Floats]:

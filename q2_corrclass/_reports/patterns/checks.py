@@ -3,18 +3,32 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..._core.arrays import Floats
 from ..._core.subgroups.checks import DEPTH_AUC, STABLE, Checks
+from ..._core.subgroups.conclusions import verdicts
 from ..._core.subgroups.records import Assignment
-from ..._text import count, some
-from ..page import Page, named_axis, style
+from ..._text import count
+from ..colours import GREY, style
+from ..labels import named_axis
+from ..page import Page
+from .methods import GAP_TEST
 
 MAX_PLOTTED = 30  # subgroups
+HEADERS = {
+    "subgroup": "Subgroup",
+    "distinct": "Distinct",
+    "neighbour": "Least clearly parted from",
+    "separation": "Separation (Ashman's D)",
+    "stability": "Stability",
+    "subjects": "Subjects",
+    "depth AUC": "Depth AUC",
+}
 
 
 def columns(record: Assignment, checks: Checks) -> dict[str, Any]:
-    """For the table of subgroups."""
+    """For each subgroup of the catalogue."""
     columns: dict[str, Any] = {"subjects": checks.subjects} if checks.subjects else {}
     groups = range(len(record.names))
     if checks.stability.size and len(checks.majors):
@@ -24,68 +38,78 @@ def columns(record: Assignment, checks: Checks) -> dict[str, Any]:
         medians = [np.median(depths) if len(depths) else np.nan for depths in checks.depths]
         columns[f"median {record.depth_measure}"] = medians
         columns["depth AUC"] = [checks.depth_aucs.get(group, np.nan) for group in groups]
+    if len(portraits := record.summary.portraits) > 1:
+        rest = len(groups) - len(portraits)
+        columns["neighbour"] = [record.names[each.neighbour] for each in portraits] + [""] * rest
+        tests = [each.distinctness for each in portraits] + [None] * rest
+        columns["separation"] = [
+            round(test.separation, 1) if test and test.verdict != "cannot tell" else np.nan
+            for test in tests
+        ]
     return columns
 
 
-def add_warnings(page: Page, record: Assignment, checks: Checks) -> None:
-    by_depth = (
-        "Counts were compared at a common depth, but depth often goes with run, site or "
-        "biomass. Check those before reading this as biology."
-        if record.depth_measure == "reads"
-        else "This table has no read counts, so depth could at best be guessed. That may "
-        "be real richness, or only deeper sequencing: use the counts if you have them."
+def add(page: Page, record: Assignment, checks: Checks, told: dict[str, str]) -> None:
+    if not record.majors:
+        return
+    page.section("Are the subgroups real?")
+    frame = pd.DataFrame(
+        {"subgroup": record.names, "distinct": verdicts(record), **columns(record, checks)}
     )
-    by_subject = "That describes a subject, not a subgroup of the population."
-    for groups, doubt, remedy in (
-        (checks.unstable, "Unstable under resampling", "Treat as tentative."),
-        (checks.follow_depth, f"Follows sequencing depth ({record.depth_measure})", by_depth),
-        (checks.one_subject, "Only one subject's repeats", by_subject),
-    ):
-        if groups:
-            names = some((record.names[group] for group in groups), MAX_PLOTTED)
-            page.text(f"{doubt}: {names}. {remedy}", "warning")
-
-
-def add_plots(page: Page, record: Assignment, checks: Checks) -> None:
+    depth = f"median {record.depth_measure}"
+    headers = HEADERS | {depth: depth.capitalize()}
+    page.table(frame[[name for name in headers if name in frame]][: record.majors], headers=headers)
+    if "neighbour" in frame:
+        page.text(
+            f"{GAP_TEST} The test is of the training samples. Ashman's D is the distance between "
+            "two subgroups in standard deviations; the halves of a single cloud reach about 2.7.",
+            "note",
+        )
+    page.text(" ".join(told[name] for name in ("unstable", "depth", "one subject")))
+    if not len(checks.majors):
+        return
     shown = checks.majors[:MAX_PLOTTED].tolist()
+    which = "major subgroup" if len(shown) == len(checks.majors) else f"of the {len(shown)} largest"
 
-    def boxes(name: str, values: list[Floats], axis: dict[str, Any], points: Any) -> None:
+    def boxes(name: str, values: list[Floats], layout: dict, points: Any, caption: str) -> None:
         names = [record.names[group] for group in shown]
         box = {"type": "box", "boxpoints": points, "pointpos": 0, "jitter": 0.6}
         traces = [
             box | {"x0": place, "y": cells, "name": names[place], "marker": style(group)}
             for place, (group, cells) in enumerate(zip(shown, values))
         ]
-        layout = {"xaxis": named_axis(names), "yaxis": axis, "showlegend": False, "height": 320}
-        page.figure(name, traces, layout)
+        size = {"height": 300, "width": 200 + 70 * len(shown)}
+        layout |= size | {"xaxis": named_axis(names), "showlegend": False}
+        page.figure(name, traces, layout, caption=caption)
 
     if checks.stability.size:
-        page.section("Stability")
         found = [each.biclusters for each in record.resamples]
+        found = [max(number, record.summary.soft) for number in found]
         span = f"{min(found)} to {max(found)}" if min(found) < max(found) else found[0]
         unit = "subjects" if record.summary.training.subjects.column else "samples"
-        page.text(
-            f"The whole discovery was repeated {count(len(found), 'time')}, each without about "
-            f"a quarter of the {unit}. Biclusters found: {span}."
+        line = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": STABLE, "y1": STABLE}
+        boxes(
+            "stability",
+            [checks.stability[:, group] for group in shown],
+            {
+                "yaxis": {"title": {"text": "stability"}, "range": [-0.03, 1.03]},
+                "shapes": [line | {"line": {"color": GREY, "dash": "dot", "width": 1}}],
+            },
+            "all",
+            f"The stability of each {which} in {count(len(found), 'repeat')} of the whole "
+            f"analysis, each without about a quarter of the {unit} "
+            f"({'types' if record.summary.soft else 'biclusters'} found: {span}). It is the "
+            "correlation between being in the subgroup and being in its best match at any level: "
+            f"1 is the same samples, and a mean under {STABLE} (dotted) is unstable.",
         )
-        if len(shown):
-            page.text(
-                "Stability is the correlation between being in a subgroup and being in its "
-                f"best match in a repeat: 1 is the same samples, and under {STABLE} is "
-                "unstable.",
-                "note",
-            )
-            axis = {"title": {"text": "stability"}, "range": [-0.03, 1.03]}
-            boxes("stability", [checks.stability[:, g] for g in shown], axis, "all")
-    elif len(shown):
-        page.text("Stability was not measured; discover-subgroups measures it.", "note")
     if checks.depths:
-        page.section("Sequencing depth")
-        page.text(
-            f"Depth AUC is the chance that a member has more {record.depth_measure} than another "
-            f"sample: 0.5 is no link. A subgroup is flagged from {DEPTH_AUC} up and from "
-            f"{1 - DEPTH_AUC:.1f} down, unless it is so small that chance would explain that.",
-            "note",
+        boxes(
+            "depth",
+            [checks.depths[group] for group in shown],
+            {"yaxis": {"title": {"text": record.depth_measure}, "type": "log"}},
+            False,
+            f"The depth of each {which}, as {record.depth_measure}: median, quartiles and range. "
+            "Depth AUC is the chance that a member is deeper than another sample, and 0.5 is no "
+            f"link. From {DEPTH_AUC} up and from {1 - DEPTH_AUC:.1f} down a subgroup follows "
+            "depth, unless it is so small that chance would explain that.",
         )
-        axis = {"title": {"text": record.depth_measure}, "type": "log"}
-        boxes("depth", [checks.depths[g] for g in shown], axis, False)
