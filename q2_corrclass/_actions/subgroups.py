@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import biom
 import qiime2
 
-from .._core.assessment import Assessment, Task
+from .._core.assessment import Assessment, Result, Task
 from .._core.model import Method
 from .._core.splitters import Folds, Resamples
 from .._core.study import Study
@@ -155,7 +155,7 @@ class Discovered(NamedTuple):
 
 def run_discovery(
     ctx: Any,
-    method: Method,
+    method: Method | Callable[[FittedSubgroups], Method],
     fit: Callable[[Study], tuple[BiclusterList, FittedSubgroups]],
     resamples: Resamples,
     *,
@@ -168,17 +168,28 @@ def run_discovery(
     n_jobs: int,
     shares: int | None,
 ) -> Discovered:
-    """A pipeline that finds subgroups: `fit` on the whole study, and `method` on each resample."""
+    """A pipeline that finds subgroups: `fit` on the whole study, and `method` on each resample.
+
+    Where that depends on the fit, it is a function of it, and the resamples wait for the fit.
+    """
     read = read_table(table.view(biom.Table))
     inputs = {"values": values_for(table, values), "missing_samples": missing_samples}
     if metadata:  # bad labels stop the run now, and not at its reports
         read_labels(metadata, listed_in(read, [metadata], missing_samples).samples)
     study = read_study(read, subjects=subjects, **inputs)
-    assessment = Assessment((Task("resamples", method, resamples),))
     worker = {"table": table, "subjects": subjects, "n_jobs": n_jobs}
-    results = start(ctx, assessment, study, shares, **worker, **inputs)
+
+    def resample(method: Method) -> Callable[[], dict[str, list[Result]]]:
+        assessment = Assessment((Task("resamples", method, resamples),))
+        return start(ctx, assessment, study, shares, **worker, **inputs)
+
+    if isinstance(method, Method):
+        results = resample(method)
     with running(n_jobs):
         found, fitted = fit(study)
+    if not isinstance(method, Method):
+        results = resample(method(fitted))
+    with running(n_jobs):
         resampled = (discovery.as_resample(r, fitted.summary.soft) for r in results()["resamples"])
         record = replace(fitted.assign(read), resamples=tuple(resampled))
     subgroups = ctx.make_artifact("SampleData[Subgroups]", record)

@@ -107,7 +107,7 @@ def test_subjects_stay_together(actions, discover, table, found, column):
 def test_one_subjects_repeats(actions, discover, table, found, column, page_text):
     subjects = column(np.minimum(np.arange(72), 54))
     text = page_text(discover(table, subjects=subjects).pattern_table)
-    assert "Only one subject's repeats: 'S3'." in text
+    assert "Only one subject's repeats: S3." in text
     (left_out,) = actions.cross_validate_subgroups(table, found.biclusters, subjects, 4)
     assert set(left_out.view(pd.DataFrame).status[54:]) == {"unknown"}
     with pytest.raises(ValueError, match="come from one subject"):

@@ -1,4 +1,4 @@
-"""The three reports: their numbers, and how they behave in a browser."""
+"""The pattern table and the heatmap: their numbers, and how they behave in a browser."""
 
 import numpy as np
 import pandas as pd
@@ -33,7 +33,7 @@ def scores(actions, exported):
 
 def test_pattern_table(found, open_report):
     report = open_report(found.pattern_table)
-    assert "3 major subgroups, defined by 3 biclusters" in report.text
+    assert "fall into 3 major subgroups" in report.text and "Each is distinct" in report.text
     assert "assume independent samples" in report.text and "Unstable" not in report.text
     assert report.table("subgroups").stability.min() > 0.9
     counts = report.table("patterns")[["lake", "river", "spring"]]
@@ -41,6 +41,7 @@ def test_pattern_table(found, open_report):
     training, resampled = report.table("scores").to_numpy().tolist()
     assert training == ["training samples", 72, 1, 0.417, 1]
     assert resampled[:2] == ["held out, mean of 12 resamples", 18] and resampled[2] > 0.95
+    report.assert_printable()
     report.frame.select_option("#tree select", label="patterns")
     assert "distance between patterns" in report.download("button[data-figure=tree]")
     assert "simulated-01\t100\tS1" in report.download("a[href='samples.tsv']")
@@ -86,7 +87,7 @@ def test_a_sample_left_out_has_no_vote_on_its_own_label(actions, table, found, s
 def test_forced_subgroups_are_called_unstable(actions, page_text):
     noise = table_artifact(np.random.default_rng(0).poisson(30, (80, 40)))
     results = actions.discover_subgroups(noise, method="spectral", resamples=4)
-    assert "Unstable under resampling: 'S1', 'S2'" in page_text(results.pattern_table)
+    assert "Unstable under resampling: S1, S2" in page_text(results.pattern_table)
 
 
 def test_subgroups_of_depth_are_called_so(actions, counts, page_text):
@@ -94,7 +95,7 @@ def test_subgroups_of_depth_are_called_so(actions, counts, page_text):
     assert "Follows sequencing depth (features present)" in page_text(results.pattern_table)
     counts[54:] *= 20
     results = actions.discover_subgroups(table_artifact(counts), resamples=0)
-    assert "Follows sequencing depth (reads): 'S3'." in page_text(results.pattern_table)
+    assert "Follows sequencing depth (reads): S3." in page_text(results.pattern_table)
 
 
 def test_heatmap(actions, table, counts, found, open_report):
@@ -109,45 +110,6 @@ def test_heatmap(actions, table, counts, found, open_report):
     assert report.frame.locator("#heatmap .shapelayer path").count() == 3
     tip = report.hover("#heatmap .nsewdrag")
     assert "simulated-" in tip and "g__Genus" in tip and "SD from the mean" in tip
-
-
-def test_survival(actions, found, metadata, open_report):
-    columns = [metadata.get_column(name) for name in ("months", "relapsed")]
-    report = open_report(actions.survival_plot(found.subgroups, *columns)[0])
-    data = metadata.to_dataframe().join(found.subgroups.view(pd.DataFrame))
-    third = data[(data.subgroup == "S3") & (data.status == "major")]
-    curve = report.table("curves").query("subgroup == 'S3' and time < 60")
-    # With no censoring before month 60, Kaplan-Meier is the plain share of those who last longer.
-    expected = [(third.months > time).mean() for time in curve.time[1:]]
-    np.testing.assert_allclose(curve.surviving[1:], expected, atol=1e-5)
-    pairs = report.table("pairs").sort_values("p")
-    assert len(pairs) == 3 and pairs["p, Holm-adjusted"].iloc[0] == pytest.approx(
-        3 * pairs.p.iloc[0], rel=1e-4
-    )
-    assert "among 3 subgroups" in report.text and "2 degrees of freedom" in report.text
-    assert "S3 (n = " in report.download("button[data-figure=survival]")
-
-
-def test_survival_inputs(actions, found, column, page_text):
-    times, events = np.arange(72.0), np.array(["died", "alive"] * 36)
-
-    def run(times=times, events=events, **options):
-        options = {"event_value": "died"} | options
-        return actions.survival_plot(found.subgroups, column(times), column(events), **options)[0]
-
-    text = page_text(run(np.where(times < 3, np.nan, times), min_subgroup_size=20))
-    assert "an event</dt><dd>3 samples" in text and "among 2 subgroups" in text
-    assert "too few events" in page_text(run(events=0 * times, event_value=None))
-    assert "only one subgroup" in page_text(run(min_subgroup_size=25))
-    for options, message in (
-        ({"event_value": None}, "holds 'alive', 'died'. Set event_value"),
-        ({"events": 1 + times % 2, "event_value": None}, "holds '1', '2'"),
-        ({"times": times - 1}, "negative time for 1 sample"),
-        ({"subjects": column(times // 2)}, "several samples of"),
-        ({"min_subgroup_size": 50}, "lower min_subgroup_size"),
-    ):
-        with pytest.raises(ValueError, match=message):
-            run(**options)
 
 
 def test_users_text_stays_text(actions, counts, column, open_report):

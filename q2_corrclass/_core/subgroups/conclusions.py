@@ -41,7 +41,7 @@ def conclude(record: Assignment, checks: Checks, known: KnownGroups | None) -> l
 def conclude_biclusters(bands: list[Band], record: Assignment | None) -> list[Finding]:
     """A heatmap makes any cut look clean, so it repeats what is known against the subgroups."""
     if not bands:
-        text = "There is no bicluster, so there is nothing to draw."
+        text = "No bicluster was found, so there is nothing to draw."
         text += f" {_nothing(record).text}" if record else ""
         return [Finding("biclusters", "no", text, "conclusion")]
     inside = np.any([band.members for band in bands], axis=0)

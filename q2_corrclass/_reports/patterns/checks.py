@@ -84,9 +84,9 @@ def add(page: Page, record: Assignment, checks: Checks, told: dict[str, str]) ->
 
     if checks.stability.size:
         found = [each.biclusters for each in record.resamples]
-        found = [max(number, record.summary.soft) for number in found]
         span = f"{min(found)} to {max(found)}" if min(found) < max(found) else found[0]
         unit = "subjects" if record.summary.training.subjects.column else "samples"
+        made = "with the same number of types" if record.summary.soft else f"biclusters: {span}"
         line = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": STABLE, "y1": STABLE}
         boxes(
             "stability",
@@ -98,7 +98,7 @@ def add(page: Page, record: Assignment, checks: Checks, told: dict[str, str]) ->
             "all",
             f"The stability of each {which} in {count(len(found), 'repeat')} of the whole "
             f"analysis, each without about a quarter of the {unit} "
-            f"({'types' if record.summary.soft else 'biclusters'} found: {span}). It is the "
+            f"({made}). It is the "
             "correlation between being in the subgroup and being in its best match at any level: "
             f"1 is the same samples, and a mean under {STABLE} (dotted) is unstable.",
         )

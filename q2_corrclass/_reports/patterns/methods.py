@@ -117,7 +117,8 @@ def _how_checked(record: Assignment) -> list[str]:
         told.append(
             "Stability was the mean correlation between membership of a subgroup and of its best "
             f"match in {count(len(record.resamples), 'repeat')} of the whole analysis, each "
-            f"without a quarter of the {unit}."
+            f"without a quarter of the {unit}"
+            f"{', and with the same number of types' * record.summary.soft}."
         )
     if record.folds is not None:
         told.append(

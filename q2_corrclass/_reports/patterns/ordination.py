@@ -50,7 +50,7 @@ def add_ordination(page: Page, record: Assignment, known: KnownGroups | None) ->
         "planes": planes,
         "doubtful": DOUBTFUL,
     }
-    controls = [
+    controls: list[dict[str, Any]] = [
         {"name": "by", "label": "Colour by", "options": [each["title"] for each in groupings]},
         {"name": "plane", "label": "Axes", "options": [f"PC{a + 1}, PC{b + 1}" for a, b in planes]},
         {"name": "sample", "label": "Find a sample", "search": list(record.ids[rows]), "value": -1},

@@ -17,6 +17,8 @@ def add_fit(page: Page, record: Assignment, told: dict[str, str]) -> None:
         f"{told.get('number of types', '')} A mixture also fits a gradient better with several "
         "types than with one, so this number does not show that the types are distinct."
     )
+    if len(set(record.summary.training.subjects.codes)) < len(record.summary.subgroup):
+        page.text("The fit counts a subject's samples as independent, which favours more types.")
     excess, used = fit.criterion - fit.criterion.min(), fit.types == len(record.summary.patterns)
     hover = {"hovertemplate": "%{x} types: %{y:,.1f}<extra></extra>"}
     ring = {"color": "#000", "size": 16, "symbol": "circle-open", "line": {"width": 2}}
