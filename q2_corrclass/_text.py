@@ -1,8 +1,11 @@
 """Wording that errors and reports share."""
 
+import math
 from collections.abc import Iterable
+from typing import Any
 
 SHOWN = 5
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def some(names: Iterable[object], shown: int = SHOWN) -> str:
@@ -14,3 +17,27 @@ def some(names: Iterable[object], shown: int = SHOWN) -> str:
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def number(value: float, digits: int = 3) -> str:
+    """As a journal prints it, and never broken across lines."""
+    if math.isnan(value):
+        return ""
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    if value and abs(value) < 1e-3:
+        mantissa, exponent = f"{value:.1e}".split("e")
+        text = f"{mantissa}\xa0×\xa010{str(int(exponent)).translate(_RAISED)}"
+    else:
+        text = f"{value + 0.0:.{digits}g}" if abs(value) < 10**digits - 0.5 else f"{value:,.0f}"
+    return text.replace("-", "−")
+
+
+def p_value(value: float) -> str:
+    """A p- or q-value. One too small for a computer to hold is not zero."""
+    return "<\xa010⁻³⁰⁰" if value < 1e-300 else number(value, 2)
+
+
+def listed(ids: Any, noun: str = "sample") -> str:
+    """How many there are, and the first few."""
+    return f"{count(len(ids), noun)}: {some(ids)}" if len(ids) else "none"

@@ -67,9 +67,9 @@ class TableEstimator(BaseEstimator):
         self.n_features_in_ = len(preparation.features)
         return self
 
-    def _settings(self, *kinds: Any) -> list[Any]:
+    def _settings(self, *kinds: Any, **given: Any) -> list[Any]:
         """Each kind of settings, filled from the parameters of the same names."""
-        parameters = self.get_params()
+        parameters = self.get_params() | given
         if not isinstance(self.random_state, int | np.integer):
             generator = sklearn.utils.validation.check_random_state(self.random_state)
             parameters["random_state"] = generator.randint(2**31)

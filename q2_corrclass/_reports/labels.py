@@ -1,7 +1,6 @@
 """Users' text and our numbers, as a figure or a table shows them."""
 
 import html
-import math
 from collections import Counter
 from collections.abc import Iterable
 from os.path import commonprefix
@@ -9,9 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._text import count, some
-
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+from .._text import listed, number, p_value  # noqa: F401
 
 
 def plain(text: object, longest: int | None = None) -> str:
@@ -58,36 +55,12 @@ def named_axis(names: Any, title: str = "", longest: int = 30) -> dict[str, Any]
     }
 
 
-def number(value: float, digits: int = 3) -> str:
-    """As a journal prints it, and never broken across lines."""
-    if math.isnan(value):
-        return ""
-    if math.isinf(value):
-        return "∞" if value > 0 else "−∞"
-    if value and abs(value) < 1e-3:
-        mantissa, exponent = f"{value:.1e}".split("e")
-        text = f"{mantissa}\xa0×\xa010{str(int(exponent)).translate(_RAISED)}"
-    else:
-        text = f"{value + 0.0:.{digits}g}" if abs(value) < 10**digits - 0.5 else f"{value:,.0f}"
-    return text.replace("-", "−")
-
-
-def p_value(value: float) -> str:
-    """A p- or q-value. One too small for a computer to hold is not zero."""
-    return "<\xa010⁻³⁰⁰" if value < 1e-300 else number(value, 2)
-
-
 def cell(value: Any) -> str:
     if isinstance(value, float | np.floating):
         return number(float(value))
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     return "" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
-
-
-def listed(ids: Any, noun: str = "sample") -> str:
-    """How many there are, and the first few."""
-    return f"{count(len(ids), noun)}: {some(ids)}" if len(ids) else "none"
 
 
 def _cut(text: str, longest: int) -> str:

@@ -180,8 +180,9 @@ def _references() -> dict[str, str]:
         (files("q2_corrclass") / "citations.bib").read_text("utf-8").split("@article{")[1:]
     ):
         fields = {k: re.sub("[{}]", "", v) for k, v in re.findall(r"(\w+) = \{(.*)\}", entry)}
-        fields["author"] = fields["author"].split(",")[0]
-        form = "{author} et al. ({year}). {title}. {journal} {volume}: {pages}. doi:{doi}"
+        names = [name.split(",")[0] for name in fields["author"].split(" and ")]
+        fields["author"] = " and ".join(names) if len(names) < 3 else f"{names[0]} et al."
+        form = "{author} ({year}). {title}. {journal} {volume}: {pages}. doi:{doi}"
         references[entry.split(",")[0]] = form.format(**fields).replace("--", "–")
     return references
 
