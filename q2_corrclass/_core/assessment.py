@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
@@ -37,10 +37,21 @@ class Splitter(Settings, ABC):
 
 
 def hold_out(study: Study, method: Method, out: Bools, predict_all: bool = False) -> Result:
-    """Predict some samples by a model that has seen neither them nor their subjects."""
-    model = method.fit(study.rows(study.apart_from(out)))
-    x = study.x if predict_all else method.as_scored(study, out)
-    return Result(np.flatnonzero(out), model.predict_matched(x, every=True))
+    """Predict some samples by a model that has seen neither them nor their subjects.
+
+    A batch that is new to the model is centred on itself, as it would be in use.
+    """
+    trained = study.apart_from(out)
+    training = study.rows(trained)
+    model, batches = method.fit(training), None
+    if predict_all:
+        return Result(np.flatnonzero(out), model.predict_matched(study.x, every=True))
+    if study.batches and model.can_centre and method.centres_batches(training):
+        codes = study.batches.codes
+        new = np.where(np.isin(codes, codes[trained]), -1, codes)[out]
+        batches = replace(study.batches, codes=new) if new.max() >= 0 else None
+    x = method.as_scored(study, out)
+    return Result(np.flatnonzero(out), model.predict_matched(x, every=True, batches=batches))
 
 
 def pooled(results: Iterable[Result], samples: int) -> Prediction:

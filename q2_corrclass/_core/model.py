@@ -1,7 +1,7 @@
 """What every model does. A new one is a `Method` and a `Model`, and needs nothing else."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Annotated, ClassVar
 
@@ -13,10 +13,12 @@ from .resources import map_threads
 from .schema import MayBeMissing, stored
 from .settings import Settings
 from .study import Study
-from .table import Table
+from .table import Groups, Table
 
 # A sample's status. It is minor in a group that had few training samples.
 USUAL, MINOR, UNLIKE, EMPTY = range(4)
+# What became of a sample's batch. Unless it was centred, the sample was judged alone.
+CENTRED, TOO_SMALL, ONE_SIDED = range(3)
 
 
 @stored("prediction")
@@ -29,9 +31,12 @@ class Prediction:
     novelty: Annotated[Floats, "rows", MayBeMissing]  # above 1 is unlike the training samples
     affinities: Annotated[Floats, "rows", "groups", MayBeMissing] | None = None  # ψ̄
     evidence: Annotated[Floats, "rows", "groups", None, MayBeMissing] | None = None
+    centring: Annotated[Ints, "rows"] | None = None  # if batches were given
 
     def __post_init__(self) -> None:
         check_codes(self.status, EMPTY + 1, "statuses")
+        if self.centring is not None:
+            check_codes(self.centring, ONE_SIDED + 1, "batches' statuses")
 
     @classmethod
     def join(cls, parts: Iterable[tuple[Ints, "Prediction"]], samples: int) -> "Prediction":
@@ -41,7 +46,7 @@ class Prediction:
             for name, cells in vars(part).items():
                 if cells is not None:
                     if name not in whole:
-                        blank = EMPTY if name == "status" else np.nan
+                        blank = {"status": EMPTY, "centring": TOO_SMALL}.get(name, np.nan)
                         whole[name] = np.full((samples, *cells.shape[1:]), blank)
                     whole[name][rows] = cells
         return cls(**whole)
@@ -70,19 +75,49 @@ class Model(ABC):
     def cells_per_sample(self) -> int:
         """About how many numbers `judge` holds for each sample."""
 
-    def predict(self, table: Table) -> Prediction:
-        return self.predict_matched(self.preparation.match(table))
+    @property
+    def can_centre(self) -> bool:
+        return False
 
-    def predict_matched(self, x: Matrix, every: bool = False) -> Prediction:
-        """No sample's answer depends on the others. One that has nothing in common with the
-        training samples gets none, unless `every` sample must be scored."""
+    def centred_on(self, x: Matrix) -> tuple["Model", int]:
+        """The model for one batch of matched samples, and what became of that batch."""
+        raise NotImplementedError
+
+    def predict(self, table: Table, batches: Groups | None = None) -> Prediction:
+        return self.predict_matched(self.preparation.match(table), batches=batches)
+
+    def predict_matched(
+        self, x: Matrix, every: bool = False, batches: Groups | None = None
+    ) -> Prediction:
+        """Without batches, no sample's answer depends on the others. One that has nothing in
+        common with the training samples gets none, unless `every` sample must be scored."""
         preparation, empty = self.preparation, self.preparation.scale.empty(x)
-        rows = np.flatnonzero(~empty & ((every or self.judges_all) | (preparation.overlap(x) > 0)))
-        blocks = [rows[block] for block in row_blocks(len(rows), self.cells_per_sample)]
-        parts = map_threads(lambda block: (block, self.judge(x[block])), blocks, "Predicting")
-        found = Prediction.join([(rows[:0], self.blank()), *parts], len(empty))
+        judged = ~empty & ((every or self.judges_all) | (preparation.overlap(x) > 0))
+        jobs, centring = [], np.full(len(empty), TOO_SMALL)
+        for rows, model, outcome in self.by_batch(x, judged, batches):
+            jobs += [(model, rows[block]) for block in row_blocks(len(rows), self.cells_per_sample)]
+            centring[rows] = outcome
+        parts = map_threads(lambda job: (job[1], job[0].judge(x[job[1]])), jobs, "Predicting")
+        found = Prediction.join([(np.empty(0, np.int64), self.blank()), *parts], len(empty))
+        found = replace(found, centring=centring if batches else None)
         unlike: Bools = ~empty & (preparation.foreign(x) | (found.novelty > 1))
         return replace(found, status=np.where(unlike, UNLIKE, found.status))
+
+    def by_batch(
+        self, x: Matrix, judged: Bools, batches: Groups | None
+    ) -> Iterator[tuple[Ints, "Model", int]]:
+        """The judged rows of each batch, their model, and what became of the batch. Samples whose
+        batch is blank, or that are foreign to the model, set no batch's centre."""
+        if batches and not self.can_centre:
+            raise ValueError(
+                "This model cannot centre a batch: that needs the calibrated rule, fitted by this "
+                "version of q2-corrclass on all the features. Fit it again so, or give no batch."
+            )
+        codes = batches.codes if batches else np.full(len(judged), -1)
+        usual = ~self.preparation.foreign(x) if batches else judged
+        for code in np.unique(codes[judged]):
+            rows = np.flatnonzero(judged & (codes == code))
+            yield rows, *((self, TOO_SMALL) if code < 0 else self.centred_on(x[rows[usual[rows]]]))
 
 
 class Method(Settings, ABC):
@@ -94,6 +129,10 @@ class Method(Settings, ABC):
     def can_learn(self, study: Study, rows: Bools) -> bool:
         """Whether these of the study's samples are enough to fit on."""
         return bool(rows.any())
+
+    def centres_batches(self, study: Study) -> bool:
+        """Whether a model of this study should centre a batch that it was not trained on."""
+        return False
 
     def as_scored(self, study: Study, rows: Bools) -> Matrix:
         """These of the study's samples, as they are given to a model that did not train on them."""

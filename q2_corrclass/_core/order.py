@@ -28,11 +28,17 @@ def content_order(x: Matrix, exact: bool = True) -> tuple[Ints, Ints]:
     return np.lexsort(rows), np.lexsort(columns)
 
 
-def content_draws(x: Matrix, seed: int) -> tuple[Floats, Floats]:
-    """A uniform draw for each row and each stored cell of a CSR table, which follows it wherever
-    it is moved. Rounding error changes none."""
-    rows, columns = _hashes(x, _leading(x))
-    rows = _mix(rows + np.uint64(seed))
+def column_keys(x: Matrix) -> Ints:
+    """A hash of each column of a CSR table. Rounding error changes none."""
+    return _hashes(x, _leading(x))[1].view(np.int64)
+
+
+def content_draws(x: Matrix, seed: int | Ints, keys: Ints) -> tuple[Floats, Floats]:
+    """A uniform draw for each row and each stored cell of a CSR table, from nothing but the seed,
+    the row's own values and the keys of their columns."""
+    columns = keys.view(np.uint64)
+    rows = sparse.csr_matrix((_mix(_leading(x)), x.indices, x.indptr), x.shape) @ columns
+    rows = _mix(rows + np.asarray(seed, np.uint64))
     cells = _mix(rows.repeat(np.diff(x.indptr)) + columns[x.indices])
     return ((rows >> np.uint64(12)) + 0.5) / 2**52, ((cells >> np.uint64(12)) + 0.5) / 2**52
 

@@ -8,7 +8,7 @@ from sklearn.metrics import balanced_accuracy_score, recall_score, roc_auc_score
 from q2_corrclass import CorrelationClassifier
 from q2_corrclass._core.classifier import similarity, structure
 from q2_corrclass._core.classifier.ranks import fit_ranks
-from q2_corrclass._core.classifier.weights import SUBJECT_CORRELATION
+from q2_corrclass._core.classifier.weights import SUBJECT_CORRELATION, sample_weights
 from q2_corrclass._core.preparation.scale import Continuous, Presence
 from tests.simulations import marked, rewired, same_structure, survey
 
@@ -93,7 +93,9 @@ def test_ridge_is_a_gaussian_process_with_a_subject_effect():
     same = subjects[:, None] == subjects
     noise = similarity.RIDGE * (np.eye(24) + same * SUBJECT_CORRELATION / (1 - SUBJECT_CORRELATION))
     expected = kernel @ np.linalg.solve(kernel + noise, np.eye(2)[labels] - 0.5)
-    found = kernel @ similarity.fit_ridge(kernel, similarity.RIDGE * kernel, labels, subjects)
+    found = kernel @ similarity.fit_ridge(
+        kernel, similarity.RIDGE * kernel, labels, subjects, sample_weights(labels, subjects)
+    )
     np.testing.assert_allclose(found, expected, atol=2e-3)
 
 

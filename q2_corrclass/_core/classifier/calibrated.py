@@ -5,13 +5,16 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, Matrix, dense
-from ..composition import per_total
+from ..arrays import Bools, Floats, Ints, Matrix
+from ..composition import Prior
 from ..folds import assign_folds, class_counts
 from ..preparation.scale import Scale
 from ..schema import stored
 from .abundance import Abundance, fit_abundance
-from .combiner import Combiner, fit_combiner
+from .centring import Centres, fit_centres
+from .combiner import EVIDENCE, Combiner, fit_combiner
+from .coordinates import Axes, Coordinates
+from .drift import Drift, fit_drift
 from .ranks import Ranks, fit_ranks
 from .similarity import Kernel, fit_kernel, fit_ridge
 from .structure import Structure, fit_structure
@@ -62,6 +65,9 @@ class Calibrated:
     kernel: Kernel
     evidence: Evidence
     combiner: Combiner
+    drift: Drift | None = None  # if depth is not to count
+    centres: Centres | None = None  # what a new batch is centred on
+    shift: Coordinates | None = None  # one row, once the rule is centred for a batch
 
     def __post_init__(self) -> None:
         landmarks, coordinates = self.kernel.landmarks.shape
@@ -69,53 +75,86 @@ class Calibrated:
         if (landmarks, coordinates) != (len(self.evidence.ridge), expected):
             raise ValueError("its landmarks have the wrong shape")
 
-    def judge(self, x: Matrix, log_ratios: Floats, scale: Scale) -> tuple[Floats, Floats, Floats]:
+    def coordinates(self, x: Matrix, scale: Scale, prior: Prior, compared: Ints) -> Coordinates:
+        """Samples on the kept features, with what is due to their depth or batch taken out."""
+        axes = Axes(scale, prior, compared, self.dominant, self.ranks)
+        if self.drift:
+            x = self.drift.within_reach(x, scale)
+        found = axes(x)
+        if self.drift:
+            self.drift.correct(found, scale.reads(x))
+        return found + self.shift if self.shift else found
+
+    def judge(self, found: Coordinates) -> tuple[Floats, Floats, Floats]:
         """Probabilities, ψ̄ and the standardised evidence."""
-        ranks = self.ranks(x, scale)
-        similar = self.kernel(ranks, _roots(x, self.dominant))
-        evidence = self.evidence(Views(similar, ranks, log_ratios))
+        similar = self.kernel(found.ranks, found.roots)
+        evidence = self.evidence(Views(similar, found.ranks, found.log_ratios))
         standardised = self.combiner.standardise(evidence)
         return self.combiner.probabilities(standardised), np.exp(evidence[..., -1]), standardised
 
 
-def fit_calibrated(
-    x: Matrix, log_ratios: Floats, scale: Scale, labels: Ints, subjects: Ints, seed: int
-) -> Calibrated:
-    ranking, ranks = fit_ranks(x, scale)
-    dominant = scale.dominant(x, DOMINANT)
-    kernel, similar, penalty = fit_kernel(ranks, _roots(x, dominant), seed)
-    views = Views(similar, ranks, log_ratios)
+class Grouping(NamedTuple):
+    """The training samples' classes, their subjects, and any batches to compare them within."""
 
-    def fit_evidence(views: Views, labels: Ints, subjects: Ints) -> Evidence:
-        weights = sample_weights(labels, subjects)
+    labels: Ints
+    subjects: Ints
+    batches: Ints | None
+
+    def rows(self, chosen: Bools | Ints) -> "Grouping":
+        batches = None if self.batches is None else self.batches[chosen]
+        return Grouping(self.labels[chosen], self.subjects[chosen], batches)
+
+
+def fit_calibrated(
+    x: Matrix, scale: Scale, prior: Prior, compared: Ints, groups: Grouping, drifts: bool, seed: int
+) -> Calibrated:
+    labels, weights = groups.labels, sample_weights(*groups)
+    ranking, ranks = fit_ranks(x, scale)
+    axes = Axes(scale, prior, compared, scale.dominant(x, DOMINANT), ranking)
+    found = axes(x, ranks)
+    drift = fit_drift(x, found, axes, weights, seed) if drifts else None
+    if drift:
+        drift.correct(found, scale.reads(x))
+    kernel, similar, penalty = fit_kernel(found.ranks, found.roots, seed)
+    views = Views(similar, found.ranks, found.log_ratios)
+
+    def fit_evidence(views: Views, groups: Grouping) -> Evidence:
+        weights = sample_weights(*groups)
         return Evidence(
-            fit_ridge(views.similar, penalty, labels, subjects),
-            fit_abundance(views.ranks, labels, weights),
-            fit_structure(views.log_ratios, labels, weights),
+            fit_ridge(views.similar, penalty, groups.labels, groups.subjects, weights),
+            fit_abundance(views.ranks, groups.labels, weights),
+            fit_structure(views.log_ratios, groups.labels, weights),
         )
 
-    evidence = fit_evidence(views, labels, subjects)
-    held_out, rows = [], np.empty(0, np.int64)
-    for out in _inner_folds(labels, subjects, seed):
-        inner = fit_evidence(views.rows(~out), labels[~out], subjects[~out])
-        held_out.append(inner(views.rows(out)))
+    evidence = fit_evidence(views, groups)
+    parts, rows = [], np.empty(0, np.int64)
+    for out in inner_folds(labels, groups.subjects, seed):
+        parts.append(fit_evidence(views.rows(~out), groups.rows(~out))(views.rows(out)))
         rows = np.r_[rows, np.flatnonzero(out)]
-        found, weights = np.concatenate(held_out), sample_weights(labels[rows], subjects[rows])
-        if _enough(found, labels[rows], weights):
+        held_out, known, worth = (
+            np.concatenate(parts),
+            labels[rows],
+            sample_weights(*groups.rows(rows)),
+        )
+        if _enough(held_out, known, worth):
             break
-    if held_out:
-        combiner = fit_combiner(found, labels[rows], weights)
-    else:  # nothing can be held out, so the training samples only set the units
-        combiner = fit_combiner(evidence(views), labels, np.full(len(labels), 1e-9))
-    return Calibrated(dominant, ranking, kernel, evidence, combiner)
+    if not parts:  # nothing can be held out, so the training samples only set the units
+        held_out, known, worth = evidence(views), labels, np.full(len(labels), 1e-9)
+    linear = held_out[..., EVIDENCE.index("abundance")], known, worth
+    centres = fit_centres(found, labels, weights, evidence.abundance, linear)
+    combiner = fit_combiner(held_out, known, worth)
+    return Calibrated(axes.dominant, ranking, kernel, evidence, combiner, drift, centres)
 
 
-def _inner_folds(labels: Ints, subjects: Ints, seed: int) -> list[Bools]:
+def inner_folds(labels: Ints, subjects: Ints, seed: int) -> list[Bools]:
     """The folds that leave every class enough to train on; none unless they cover all classes."""
     assigned = assign_folds(labels, subjects, INNER_FOLDS, seed)
     counts = class_counts(labels, assigned)
     usable = np.flatnonzero((counts.sum(axis=0) - counts >= LEAST_TRAINING).all(axis=1))
     return [assigned == fold for fold in usable] if counts[usable].any(axis=0).all() else []
+
+
+_inner_folds = inner_folds
 
 
 def _enough(evidence: Floats, labels: Ints, weights: Floats) -> bool:
@@ -125,9 +164,3 @@ def _enough(evidence: Floats, labels: Ints, weights: Floats) -> bool:
         return False
     errors = np.average(evidence[..., 0].argmax(axis=1) != labels, weights=weights)
     return bool(errors < FEW_ERRORS or weights.sum() * (classes - 1) >= ENOUGH_CONTRASTS)
-
-
-def _roots(x: Matrix, dominant: Ints) -> Floats:
-    if len(dominant) == 0:
-        return np.empty((x.shape[0], 0))
-    return np.sqrt(dense(x[:, dominant]) * per_total(x)[:, None])

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, Matrix, check_codes
+from ..arrays import Bools, Floats, Ints, Matrix, check_codes, row_blocks
 from ..composition import Prior
-from ..model import USUAL, Method, Model, Prediction
+from ..model import CENTRED, ONE_SIDED, TOO_SMALL, USUAL, Method, Model, Prediction
 from ..novelty import check_width
 from ..preparation.matching import Preparation
 from ..preparation.scale import Scale
@@ -15,13 +15,17 @@ from ..resources import require_memory
 from ..schema import stored
 from ..settings import Between, Fraction, Seed
 from ..study import Study
-from .calibrated import LEAST_TRAINING, Calibrated, fit_calibrated
+from .calibrated import LEAST_TRAINING, Calibrated, Grouping, fit_calibrated
 from .combiner import EVIDENCE
+from .coordinates import Coordinates
 from .novelty import ClassProfiles, fit_profiles
 from .published import MAX_DIMENSIONS, Published, fit_published, require_small_rank
+from .weights import crossed_batches
 
 MAX_FEATURES = 5000  # of the calibrated rule, which holds the kept features densely
 MAX_COMPARED = 200  # correlations among more features than this are mostly zeros and noise
+LEAST_BATCH = 16  # samples: the mean of fewer is off by over a quarter of a standard deviation
+MOST_OF_BATCH = 0.85  # in one class: beyond this, the batch's own shift cannot be told from it
 
 Rule = Literal["calibrated", "published"]
 
@@ -43,16 +47,22 @@ class ClassifierSettings(Method):
         x, scale, labels, subjects = study.x, study.scale, study.labels.codes, study.subjects.codes
         kept, compared = self.choose_features(study)
         profiles, order = fit_profiles(x, kept, scale, labels, subjects), scale.order(x)[0]
-        _, first, subject = np.unique(subjects[order], return_index=True, return_inverse=True)
+        units = study.units.codes
+        _, first, subject = np.unique(units[order], return_index=True, return_inverse=True)
         x, labels, subjects = x[:, kept][order], labels[order], first.argsort().argsort()[subject]
-        log_ratios = scale.log_ratios(x, self.prior, compared)
+        matches, batches = self.matches_depth(scale), _strata(study)
         rule: Published | Calibrated
         if self.rule == "published":
             grid = self.max_dimension, self.dimension_step
-            rule = fit_published(log_ratios, labels, self.alpha, *grid)
+            rule = fit_published(
+                scale.log_ratios(x, self.prior, compared), labels, self.alpha, *grid
+            )
         else:
-            rule = fit_calibrated(x, log_ratios, scale, labels, subjects, self.random_state)
-        cost = reads_kept if self.matches_depth(scale) else None
+            groups = Grouping(labels, subjects, None if batches is None else batches[order])
+            rule = fit_calibrated(
+                x, scale, self.prior, compared, groups, matches, self.random_state
+            )
+        cost = reads_kept if matches else None
         return Classifier(self, preparation, kept, compared, rule, profiles, cost)
 
     def matches_depth(self, scale: Scale) -> bool:
@@ -63,7 +73,9 @@ class ClassifierSettings(Method):
         if not self.matches_depth(study.scale):
             return study, 1.0
         rng = np.random.default_rng(self.random_state)
-        x, reads_kept = study.scale.at_matched_depth(study.x, study.labels.codes, rng)
+        x, reads_kept = study.scale.at_matched_depth(
+            study.x, study.labels.codes, rng, _strata(study)
+        )
         return replace(study, table=replace(study.table, x=x)), reads_kept
 
     def as_scored(self, study: Study, rows: Bools) -> Matrix:
@@ -73,6 +85,9 @@ class ClassifierSettings(Method):
     def can_learn(self, study: Study, rows: Bools) -> bool:
         labels = study.labels
         return np.bincount(labels.codes[rows], minlength=len(labels.names)).min() >= LEAST_TRAINING
+
+    def centres_batches(self, study: Study) -> bool:
+        return crossed_batches(study) is not None
 
     def calibrated(self) -> "ClassifierSettings":
         return replace(self, rule="calibrated")
@@ -100,6 +115,11 @@ class ClassifierSettings(Method):
             "Raise min_prevalence or filter the table, to keep fewer features.",
         )
         return kept, compared
+
+
+def _strata(study: Study) -> Ints | None:
+    batches = crossed_batches(study)
+    return batches if batches is not None and batches.any() else None
 
 
 @stored("classifier")
@@ -135,17 +155,44 @@ class Classifier(Model):
         return Prediction(none, np.empty(0, np.int64), np.empty(0), none)
 
     def judge(self, x: Matrix) -> Prediction:
-        scale, kept, width = self.preparation.scale, x[:, self.kept], len(self.preparation.features)
+        scale, width = self.preparation.scale, len(self.preparation.features)
         novelty = self.profiles.novelty(x if x.shape[1] == width else x[:, :width], self.kept)
-        compared = scale.log_ratios(kept, self.settings.prior, self.compared)
         if isinstance(self.rule, Calibrated):
-            probabilities, affinities, evidence = self.rule.judge(kept, compared, scale)
+            probabilities, affinities, evidence = self.rule.judge(self.coordinates(x))
         else:
+            compared = scale.log_ratios(x[:, self.kept], self.settings.prior, self.compared)
             affinities, evidence = self.rule.affinities(compared), None
             probabilities = affinities / affinities.sum(axis=1, keepdims=True)
         return Prediction(
             probabilities, np.full(len(novelty), USUAL), novelty, affinities, evidence
         )
+
+    def coordinates(self, x: Matrix) -> Coordinates:
+        """Matched samples as the calibrated rule sees them."""
+        assert isinstance(self.rule, Calibrated)
+        scale, prior = self.preparation.scale, self.settings.prior
+        return self.rule.coordinates(x[:, self.kept], scale, prior, self.compared)
+
+    @property
+    def can_centre(self) -> bool:
+        return isinstance(self.rule, Calibrated) and self.rule.centres is not None
+
+    def centred_on(self, x: Matrix) -> tuple["Classifier", int]:
+        assert isinstance(self.rule, Calibrated) and self.rule.centres
+        centres, samples = self.rule.centres, x.shape[0]
+        if samples < LEAST_BATCH:
+            return self, TOO_SMALL
+        means, scores = [], []
+        for rows in row_blocks(samples, len(self.kept)):
+            found = self.coordinates(x[rows])
+            means.append(found.mixed(np.full((1, len(found.ranks)), 1 / samples)))
+            scores.append(found.ranks @ centres.slopes)
+        mean = sum(means[1:], means[0])
+        mix = centres.mix(mean.ranks[0], np.vstack(scores))
+        if mix.max() > MOST_OF_BATCH:
+            return self, ONE_SIDED
+        shift = centres.means.mixed(mix[None]) + mean.mixed(-np.eye(1))
+        return replace(self, rule=replace(self.rule, shift=shift)), CENTRED
 
     def explain(self) -> Floats:
         """By the evidence from abundance. The published rule relies on all common features."""

@@ -11,7 +11,7 @@ from ..arrays import Floats, Ints, row_blocks, row_squares
 from ..order import at_most
 from ..schema import stored
 from .linear_algebra import leading_axes
-from .weights import SUBJECT_CORRELATION, discount, repeat_groups, sample_weights
+from .weights import SUBJECT_CORRELATION, discount, repeat_groups
 
 MAX_LANDMARKS = 1024  # above this many samples, a seeded subset spans the kernel (Nyström)
 # With more features than this, half as many do: the kernel is then nearly linear, and the evidence
@@ -95,7 +95,9 @@ def _unexplained(among_landmarks: Floats, samples: int) -> float:
     return float(np.mean(np.diag(factor)[-count // 16 :] ** 2) * (1 - count / samples))
 
 
-def fit_ridge(similar: Floats, penalty: Floats, labels: Ints, subjects: Ints) -> Floats:
+def fit_ridge(
+    similar: Floats, penalty: Floats, labels: Ints, subjects: Ints, weights: Floats
+) -> Floats:
     """Landmarks × classes: regress class membership on the kernel, with classes weighted equally.
 
     Repeats of a subject share part of their noise. Subtracting part of their mean makes the noise
@@ -103,7 +105,7 @@ def fit_ridge(similar: Floats, penalty: Floats, labels: Ints, subjects: Ints) ->
     """
     classes = labels.max() + 1
     group, repeats = repeat_groups(labels, subjects)
-    root_weights = np.sqrt(sample_weights(labels, subjects) / discount(repeats))[:, None]
+    root_weights = np.sqrt(weights / discount(repeats))[:, None]
     remains = np.sqrt((1 - SUBJECT_CORRELATION) * discount(repeats))[:, None]
     targets = (np.eye(classes)[labels] - 1 / classes) * remains * root_weights
     repeated = repeats.max() > 1

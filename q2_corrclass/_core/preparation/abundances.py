@@ -147,6 +147,10 @@ class Proportions(Abundances):
 
     kind: ClassVar[Kind] = "proportions"
     depth_measure: ClassVar[str] = "1 / detection limit"
+    reads_note: ClassVar[str] = (
+        "Proportions were turned into reads by taking each sample's smallest value, its "
+        "detection limit, as one read."
+    )
 
     below_detection: float = composition.BELOW_DETECTION
 

@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.special import ndtri
 
 from ..arrays import Floats, Ints, Matrix, cell_rows, row_blocks, row_range, row_sums
-from ..order import content_draws
+from ..order import column_keys, content_draws
 
 BELL_FROM = 12  # expected reads: from here a skewed bell curve is within 0.002 of the binomial
 WORKING_ARRAYS = 20  # for each cell being thinned; counting them keeps a block in the cache
@@ -23,20 +23,24 @@ def matched_depths(depths: Floats, labels: Ints, ties: Floats) -> Floats:
 
 def match_depths(reads: Matrix, labels: Ints, seed: int, strata: Ints | None = None) -> Matrix:
     """A CSR table of reads, thinned until all classes have the same depths in each stratum."""
-    depths, (ties, draws) = row_sums(reads), content_draws(reads, seed)
+    depths, (ties, draws) = row_sums(reads), content_draws(reads, seed, column_keys(reads))
     strata, targets = np.zeros_like(labels) if strata is None else strata, depths.copy()
     for stratum in np.unique(strata):
         rows = (strata == stratum) & (depths > 0)
         if rows.any():
             targets[rows] = matched_depths(depths[rows], labels[rows], ties[rows])
-    return thin(reads, targets.clip(1) / depths.clip(1), draws)
+    return thin(reads, targets.clip(1) / depths.clip(1), draws, least_count(reads))
 
 
-def thin(reads: Matrix, kept: Floats, draws: Floats) -> Matrix:
+def least_count(reads: Matrix) -> int:
+    """A table whose single reads were removed, as denoisers do, must get no new ones."""
+    return 2 if reads.data.min(initial=np.inf) == 2 else 1
+
+
+def thin(reads: Matrix, kept: Floats, draws: Floats, least: int) -> Matrix:
     """Keep each read of a CSR table with its sample's chance, by one uniform draw for each cell.
 
-    A table whose single reads were removed, as denoisers do, gets no new ones.
-    No sample is emptied: its commonest feature is the last to go.
+    Counts that fall below `least` are dropped, but a sample always keeps its commonest feature.
     """
     rows, cells = cell_rows(reads), reads.data.copy()
     thinned = np.flatnonzero(kept[rows] < 1 - 1e-9)
@@ -44,12 +48,11 @@ def thin(reads: Matrix, kept: Floats, draws: Floats) -> Matrix:
         at = thinned[block]
         # The draw's lower digits round a fraction of a read up or down.
         counts = np.floor(cells[at] + draws[at] * 2**20 % 1)
-        cells[at] = binomial_quantile(draws[at], counts, kept[rows[at]])
-    if reads.data.min(initial=np.inf) == 2:
-        cells[cells == 1] = 0
+        counts = binomial_quantile(draws[at], counts, kept[rows[at]])
+        cells[at] = counts * (counts >= least)
     emptied = np.bincount(rows, cells, len(kept)) == 0
     if emptied.any():
-        cells[emptied[rows] & (reads.data == row_range(reads)[1][rows])] = 1
+        cells[emptied[rows] & (reads.data == row_range(reads)[1][rows])] = least
     out = sparse.csr_matrix((cells, reads.indices.copy(), reads.indptr.copy()), reads.shape)
     out.eliminate_zeros()
     return out

@@ -57,6 +57,7 @@ class Scale:
     zero_is_absent: ClassVar[bool] = True
     relative: ClassVar[bool] = False  # only the ratios within a sample mean anything
     has_reads: ClassVar[bool] = False  # so that samples can be thinned to a lower depth
+    reads_note: ClassVar[str] = ""  # how `as_reads` comes by its reads, for a methods paragraph
     least_markers: ClassVar[int] = 1  # features that can set a subgroup apart
     dense_copies: ClassVar[int] = 4  # of the kept features, at the peak of fitting a classifier
 
@@ -87,6 +88,14 @@ class Scale:
 
     def empty(self, x: Matrix) -> Bools:
         return row_sums(x) == 0
+
+    def as_reads(self, x: Matrix) -> Matrix:
+        """The table as numbers of reads, for models of how reads are drawn."""
+        raise ValueError(
+            f"The table holds {_WORDS[self.kind]}, and community types are a model of how reads "
+            "are drawn. Give the counts or proportions that it was made from (if it holds those, "
+            "say so in values), or use discover-subgroups, which takes any kind of table."
+        )
 
     def depth(self, x: Matrix) -> Floats | None:
         """How deeply each sample was measured, or what stands in for that."""
