@@ -78,7 +78,7 @@ def add_heatmap(
     }
     pixels = max(MIN_PIXELS, ROW_PIXELS * len(columns))
     whole = pixels + STRIP_PIXELS * len(strips)
-    below = 150 if data["labels"] else 35
+    below = 150 if data["labels"] else 45
     entries = sum(len(set(strip["codes"])) for strip in strips)
     down = named_axis(labels, longest=44) | {"tickfont": {"size": 11}, "ticks": ""}
     layout = {

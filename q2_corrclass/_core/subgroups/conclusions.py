@@ -85,17 +85,20 @@ def _overturning(record: Assignment) -> list[Finding]:
             "whether or not the samples form any. Leave it out to have it chosen."
         )
         found.append(Finding("forced", "yes", text, "caveat"))
-    blended = [group for group, verdict in enumerate(verdicts(record)) if verdict == "no"]
-    if blended:
-        clusters = np.array([each.cluster for each in summary.portraits])
-        sets = (np.flatnonzero(clusters == each) for each in np.unique(clusters[blended]))
+    if blended := _having(record, "no"):
         text = (
-            f"No gap was found between {'; nor between '.join(_named(record, s) for s in sets)}. "
-            "They may be stretches of a gradient, whose boundaries are arbitrary: describe samples "
-            "by them, but do not report them as separate kinds of sample."
+            f"Not distinct: {_named(record, blended)}. Where no gap parts a subgroup from the "
+            "samples around it, it may be a stretch of a gradient with an arbitrary boundary: "
+            "describe samples by it, but do not report it as a separate kind of sample."
         )
         found.append(Finding("gradient", "yes", text, "caveat"))
     return found
+
+
+def _having(record: Assignment, verdict: Verdict) -> list[int]:
+    return [
+        group for group, each in enumerate(verdicts(record)[: record.majors]) if each == verdict
+    ]
 
 
 def _named(record: Assignment, groups: Iterable[int]) -> str:
@@ -129,7 +132,7 @@ def _nothing(record: Assignment) -> Finding:
 
 
 def _headline(record: Assignment) -> Finding:
-    summary, status, tested = record.summary, record.status, verdicts(record)[: record.majors]
+    summary, status = record.summary, record.status
     noun = "community type" if summary.soft else "major subgroup"
     present = len(np.unique(record.subgroup[status == USUAL]))
     among = "" if present == record.majors else f"{present} of the model's "
@@ -143,18 +146,24 @@ def _headline(record: Assignment) -> Finding:
     if summary.level == "coarse":
         text += " This is the coarse level; finer subgroups lie inside them."
 
-    clusters, distinct = len({p.cluster for p in summary.portraits}), tested.count("yes")
-    verdict: Verdict = "yes" if clusters > 1 else "no" if set(tested) == {"no"} else "cannot tell"
-    if verdict == "no":
-        text = f"No distinct subgroups were found. {text} Each blends into a neighbour."
-    elif verdict == "cannot tell":
-        text += f" Whether any is distinct cannot be told: {_untested(record)}."
-    elif distinct == len(tested):
-        text += " Each is distinct: a gap parts it from its neighbours."
+    verdict: Verdict = "yes"
+    distinct, unsure = _having(record, "yes"), _having(record, "cannot tell")
+    if distinct and len(distinct) == record.majors:
+        text += " Each is distinct: a gap parts it from the others."
+    elif distinct:
+        text += f" Distinct, with a gap around them: {_named(record, distinct)}."
+        if unsure:
+            text += f" It cannot be told of {_named(record, unsure)}."
+    elif any(each.cluster >= 0 for each in summary.portraits):
+        text += " None was shown to be distinct on its own, but a gap parts some from the others."
+    elif len(unsure) < record.majors:
+        verdict, text = (
+            "no",
+            f"No distinct subgroups were found. {text} No gap was found between any.",
+        )
     else:
-        text += f" Gaps part them into only {clusters} distinct clusters"
-        alone = [group for group, each in enumerate(tested) if each == "yes"]
-        text += f"; distinct on their own: {_named(record, alone)}." if alone else "."
+        verdict = "cannot tell"
+        text += f" Whether any is distinct cannot be told: {_untested(record)}."
     others = {
         MINOR: "in minor subgroups",
         UNLIKE: "unknown (unlike every subgroup)",
@@ -168,21 +177,24 @@ def _headline(record: Assignment) -> Finding:
 def _untested(record: Assignment) -> str:
     if not record.summary.description:
         return "the model is from before that test, so fit it again"
-    return "there are too few samples" if record.majors > 1 else "the test needs two major ones"
+    if record.majors < 2:
+        return "the test needs two major subgroups"
+    return "the samples are too few to show a gap or to rule one out"
 
 
 def _distinct(record: Assignment, group: int) -> Finding:
     name, portraits = record.names[group], record.summary.portraits
-    test = portraits[group].distinctness if group < len(portraits) else None
-    if not test or test.verdict == "cannot tell":
-        why = _untested(record) if group < record.majors else "it is a minor subgroup"
-        text = f"Whether {name} is distinct cannot be told: {why}."
-        return Finding(f"distinct {name}", "cannot tell", text)
-    other = f"{record.names[portraits[group].neighbour]} (Ashman's D = {test.separation:.1f})"
-    text = f"{name} is distinct: a gap parts it even from {other}."
-    if test.verdict == "no":
-        text = f"{name} is not distinct: no gap was found between it and {other}."
-    return Finding(f"distinct {name}", test.verdict, text)
+    own = portraits[group] if group < len(portraits) else None
+    verdict = own.distinctness.verdict if own and own.distinctness else "cannot tell"
+    why = _untested(record) if group < record.majors else "it is a minor subgroup"
+    text = {
+        "yes": f"{name} is distinct: a gap parts it from the samples around it.",
+        "no": f"{name} is not distinct: no gap parts it from the samples around it.",
+        "cannot tell": f"Whether {name} is distinct cannot be told: {why}.",
+    }[verdict]
+    if own and own.neighbour >= 0:
+        text += f" Its nearest subgroup is {record.names[own.neighbour]}."
+    return Finding(f"distinct {name}", verdict, text)
 
 
 def _types(record: Assignment) -> list[Finding]:

@@ -42,12 +42,12 @@ class TypeFit:
 @stored("portrait")
 @dataclass(frozen=True)
 class Portrait:
-    """A major subgroup's training samples, and whether a gap parts them from its `neighbour`."""
+    """A major subgroup's training samples, and whether a gap parts them from the others."""
 
     raised: tuple[str, ...]  # a few features, against all the other samples
     percentages: Annotated[Floats, "abundant"]
-    cluster: int = 0  # shared by the subgroups that no gap was shown to part
-    neighbour: int = -1
+    cluster: int = -1  # numbers the smallest distinct set of subgroups that holds it, if one does
+    neighbour: int = -1  # the subgroup with the nearest mean
     distinctness: Distinctness | None = None  # a lone subgroup has nothing to be distinct from
 
 

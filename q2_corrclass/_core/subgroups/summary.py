@@ -1,16 +1,15 @@
 """Describing any model of subgroups on the study that it was fitted to."""
 
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import csgraph
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import cdist, pdist, squareform
 
 from ..arrays import Bools, Floats, Ints, row_blocks
 from ..study import Study
 from .bands import describe_biclusters
 from .biclusters import BiclusterList, SearchSettings
-from .distinct import distinctness
+from .gaps import find_gaps
 from .hierarchy import parents
 from .markers import marker_rises, precision
 from .model import CompositeModel, find_rows
@@ -32,7 +31,7 @@ NAMED_MARKERS = 3  # of each bicluster or subgroup, in the pattern table; the he
 FEATURES = 2000  # the most variable, on which subgroups are compared and ordinated
 MAX_MEANS = 200_000  # subgroups × features in a summary, which every assignment carries
 TRACE = 0.001  # percent: a feature below this in every subgroup adds nothing to a bar
-WEAKEST_FIRST = ("no", "cannot tell", "yes")
+MAX_TESTED = 100  # the largest subgroups; only biclusters that shatter a study make more
 
 
 def summarise(
@@ -46,16 +45,19 @@ def summarise(
     scores = model.predict_matched(study.x, every=True).scores
     subgroup = find_rows(model.patterns, patterns_of(scores, method == "mixture"))
     bands, members = describe_biclusters(study, biclusters)[0], biclusters.on(study.table).samples
-    parent, levels = parents(members), [(subgroup, model.majors)]
+    parent, levels = parents(members), [(model.patterns, subgroup)]
     if (parent >= 0).any():
-        coarse = coarsen(model.patterns, subgroup, parent)[1]
-        levels.append((coarse, (np.bincount(coarse) >= model.settings.min_subgroup_size).sum()))
-    sets = [codes[:, None] == np.arange(majors) for codes, majors in levels]
+        levels.append(coarsen(model.patterns, subgroup, parent))
+    least = model.settings.min_subgroup_size
+    sets = [c[:, None] == np.flatnonzero(np.bincount(c) >= least) for _, c in levels]
 
     profiles = make_profiles(study, FEATURES)
     ordination, explained = ordinate(profiles)
     features = _abundant(study, np.hstack(sets))
-    fine, *coarser = (_portray(study, profiles, each, features) for each in sets)
+    fine, *coarser = (
+        _portray(study, profiles, each, patterns, features)
+        for each, (patterns, _) in zip(sets, levels)
+    )
     description = Description(
         parent,
         members.sum(axis=0),
@@ -94,38 +96,34 @@ def _abundant(study: Study, sets: Bools) -> Ints:
 
 
 def _portray(
-    study: Study, profiles: Profiles, sets: Bools, features: Ints
+    study: Study, profiles: Profiles, sets: Bools, patterns: Bools, features: Ints
 ) -> tuple[Floats, tuple[Portrait, ...]]:
     """The distances between the subgroups (samples × sets), and a portrait of each."""
     if not sets.shape[1]:
         return np.zeros((0, 0)), ()
     means, centre, variance = _moments(profiles, sets)
     distances = squareform(pdist(means))
-    raised = _raised(study, profiles, sets, means - centre, variance)
-    return distances, tuple(
-        Portrait(markers, study.scale.means(study.x[members])[1][features], *gap)
-        for members, markers, gap in zip(sets.T, raised, _gaps(study, sets, distances))
-    )
+    portraits = [
+        Portrait(raised, study.scale.means(study.x[members])[1][features])
+        for members, raised in zip(sets.T, _raised(study, profiles, sets, means - centre, variance))
+    ]
+    if (tested := min(len(means), MAX_TESTED)) > 1:
+        subgroup = _filled(profiles, sets[:, :tested], means[:tested])
+        tests, clusters = find_gaps(study, subgroup, distances[:tested, :tested], patterns[:tested])
+        nearest = (distances + np.diag(np.full(len(means), np.inf))).argmin(axis=1).tolist()
+        for group, (test, cluster) in enumerate(zip(tests, clusters.tolist())):
+            portraits[group] = replace(
+                portraits[group], cluster=cluster, neighbour=nearest[group], distinctness=test
+            )
+    return distances, tuple(portraits)
 
 
-def _gaps(study: Study, sets: Bools, distances: Floats) -> list[tuple[Any, ...]]:
-    """For each subgroup its cluster, the neighbour from which it is least distinct, and how much.
-
-    Neighbours are the ends of an edge of the minimum spanning tree. Against all other samples at
-    once, half of a cloud would look distinct as soon as some third group lay far away.
-    """
-    if len(distances) < 2:
-        return [()]
-    edges = np.sort(csgraph.minimum_spanning_tree(distances + 1).nonzero(), axis=0)
-    tests = distinctness(study, sets[:, edges[1]], sets[:, edges].any(axis=1))
-    joined = np.zeros(distances.shape, bool)
-    joined[tuple(edges)] = [test.verdict != "yes" for test in tests]
-    ranks = [(WEAKEST_FIRST.index(test.verdict), test.separation) for test in tests]
-    found = []
-    for group, cluster in enumerate(csgraph.connected_components(joined, False)[1].tolist()):
-        edge = min(np.flatnonzero((edges == group).any(axis=0)), key=ranks.__getitem__)
-        found.append((cluster, int(edges[:, edge].sum() - group), tests[edge]))
-    return found
+def _filled(profiles: Profiles, sets: Bools, means: Floats) -> Ints:
+    """Each sample's set, or else the nearest: strays may be just what fills a gap."""
+    subgroup, strays = sets.argmax(axis=1), np.flatnonzero(~sets.any(axis=1))
+    for block in row_blocks(len(strays), means.shape[1]):
+        subgroup[strays[block]] = cdist(profiles(strays[block]), means).argmin(axis=1)
+    return subgroup
 
 
 def _moments(profiles: Profiles, sets: Bools) -> tuple[Floats, Floats, Floats]:

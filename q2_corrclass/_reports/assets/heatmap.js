@@ -56,7 +56,7 @@ VIEWS.heatmap = ({ sample }, data) => {
   }
   const ticks = data.labels
     ? { tickvals: shown.map((_, x) => x), ticktext: data.labels, tickangle: -90 }
-    : { showticklabels: false, title: { text: "samples", standoff: 6 } };
+    : { showticklabels: false, title: { text: "samples" } };
   const xaxis = { range: [-0.5, shown.length - 0.5], ticks: "", showgrid: false, zeroline: false, ...ticks };
   return { traces, layout: { xaxis, shapes, annotations }, text };
 };

@@ -34,7 +34,7 @@ VIEWS.ordination = ({ by, plane, sample }, data) => {
   });
   const unknown = data.unknown.filter(Boolean);
   const cross = { color: "#555", symbol: data.doubtful, line: { width: 1.5 } };
-  if (unknown.length) traces.push(key(counted("of these, unknown", unknown), cross));
+  if (unknown.length) traces.push(key(counted("unknown, in any group", unknown), cross));
   if (sample >= 0) {
     const ring = { color: "#000", symbol: "circle-open", size: 22, opacity: 1, line: { width: 2.5 } };
     traces.push(marks([sample], ring, { name: "the sample found" }));

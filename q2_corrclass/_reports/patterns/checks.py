@@ -19,8 +19,9 @@ MAX_PLOTTED = 30  # subgroups
 HEADERS = {
     "subgroup": "Subgroup",
     "distinct": "Distinct",
-    "neighbour": "Least clearly parted from",
+    "gap": "Gap (standard errors)",
     "separation": "Separation (Ashman's D)",
+    "neighbour": "Nearest",
     "stability": "Stability",
     "subjects": "Subjects",
     "depth AUC": "Depth AUC",
@@ -40,12 +41,12 @@ def columns(record: Assignment, checks: Checks) -> dict[str, Any]:
         columns["depth AUC"] = [checks.depth_aucs.get(group, np.nan) for group in groups]
     if len(portraits := record.summary.portraits) > 1:
         rest = len(groups) - len(portraits)
-        columns["neighbour"] = [record.names[each.neighbour] for each in portraits] + [""] * rest
+        columns["neighbour"] = [[*record.names, ""][each.neighbour] for each in portraits] + [
+            ""
+        ] * rest
         tests = [each.distinctness for each in portraits] + [None] * rest
-        columns["separation"] = [
-            round(test.separation, 1) if test and test.verdict != "cannot tell" else np.nan
-            for test in tests
-        ]
+        columns["separation"] = [round(t.separation, 1) if t else np.nan for t in tests]
+        columns["gap"] = [round(t.statistic, 1) if t else np.nan for t in tests]
     return columns
 
 
@@ -59,10 +60,11 @@ def add(page: Page, record: Assignment, checks: Checks, told: dict[str, str]) ->
     depth = f"median {record.depth_measure}"
     headers = HEADERS | {depth: depth.capitalize()}
     page.table(frame[[name for name in headers if name in frame]][: record.majors], headers=headers)
-    if "neighbour" in frame:
+    if record.summary.portraits and (test := record.summary.portraits[0].distinctness):
         page.text(
-            f"{GAP_TEST} The test is of the training samples. Ashman's D is the distance between "
-            "two subgroups in standard deviations; the halves of a single cloud reach about 2.7.",
+            f"{GAP_TEST} The test is of the training samples, and needs a gap of {test.needed} "
+            "standard errors. Ashman's D is the distance between the two sides in standard "
+            "deviations; even the halves of one bell-shaped cloud reach 2.6.",
             "note",
         )
     page.text(" ".join(told[name] for name in ("unstable", "depth", "one subject")))

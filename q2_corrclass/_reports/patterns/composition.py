@@ -45,7 +45,11 @@ def add_composition(page: Page, record: Assignment, taxonomy: pd.DataFrame | Non
     bars = [f"{name} (n = {size:,})" for name, size in zip(taxa.columns, sizes)]
     layout = {
         "barmode": "stack",
-        "xaxis": {"title": {"text": "mean relative abundance (%)"}, "range": [0, 100]},
+        "xaxis": {
+            "title": {"text": "mean relative abundance (%)"},
+            "range": [-0.5, 100.5],
+            "zeroline": False,
+        },
         "yaxis": named_axis(bars) | {"autorange": "reversed"},
         "legend": {"traceorder": "normal", "font": {"size": 11}},
         "height": 90 + max(26 * len(bars), 19 * len(names)),

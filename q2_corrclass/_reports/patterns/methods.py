@@ -21,9 +21,9 @@ SCALES = {
     "continuous": "standardised values",
 }
 GAP_TEST = (
-    "Neighbouring subgroups, joined by the minimum spanning tree of their mean profiles, were "
-    "called distinct if the density of samples dipped between them, beyond chance, along the "
-    "direction that tells them apart."
+    "A subgroup was called distinct if, along the line that best told it from the other samples "
+    "(or from the others of a larger distinct set), a valley lay between them that was deeper than "
+    "any single cloud would leave."
 )
 
 
@@ -112,7 +112,7 @@ def _how_checked(record: Assignment) -> list[str]:
     if len(record.summary.portraits) > 1:
         told.append(GAP_TEST)
         distinct = verdicts(record).count("yes")
-        told.append(f"Of {record.majors}, {distinct} were distinct from all their neighbours.")
+        told.append(f"Of {record.majors}, {distinct} passed.")
     if record.resamples and record.summary.biclusters:
         told.append(
             "Stability was the mean correlation between membership of a subgroup and of its best "

@@ -1,5 +1,6 @@
 """The tables of subgroups, biclusters and samples."""
 
+import html
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from ..._core.model import EMPTY, UNLIKE
 from ..._core.subgroups.conclusions import verdicts
 from ..._core.subgroups.records import Assignment
 from ..._text import count
-from ..labels import listed
+from ..labels import listed, plain_names
 from ..page import Page
 from ..taxonomy import short_names
 from .composition import by_taxon
@@ -40,6 +41,7 @@ TWO_COUNTS = (
     "A bicluster is found first, and a classifier then learns it. Subgroups follow the classifier, "
     "which can put a sample near the boundary on the other side, so the two counts can differ."
 )
+LONGEST_NAME = 44  # characters; the heatmap has whole IDs
 DOMINANT = 3  # taxa that are named in a description
 SURE = 0.9  # a probability below this gives another type at least one chance in ten
 
@@ -98,8 +100,12 @@ def add_subgroups(
 
 
 def _markers(sets: Any, taxonomy: pd.DataFrame | None) -> list[str]:
-    labels = iter(short_names([feature for features in sets for feature in features], taxonomy))
+    labels = iter(_cut(short_names([feature for each in sets for feature in each], taxonomy)))
     return [", ".join(next(labels) for _ in features) for features in sets]
+
+
+def _cut(names: Any) -> list[str]:
+    return [html.unescape(name) for name in plain_names(names, LONGEST_NAME)]
 
 
 def _add_remainder(
@@ -115,7 +121,7 @@ def _add_remainder(
             text += "No feature is clearly raised in it: it is known by what it lacks. "
         top = by_taxon(record, taxonomy)[name].nlargest(DOMINANT)
         if len(top):
-            text += f"Most abundant: {', '.join(f'{t} ({p:.0f}%)' for t, p in top.items())}. "
+            text += f"Most abundant: {', '.join(f'{t} ({p:.0f}%)' for t, p in zip(_cut(top.index), top))}. "
         page.text(f"{text}It may be one kind of sample, or all that fit nowhere else.")
 
 
