@@ -1,5 +1,7 @@
 """The pattern table and the heatmap: their numbers, and how they behave in a browser."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from q2_corrclass._examples.subgroups import COMMUNITY, communities
 from tests.simulations import two_runs
 
 SAMPLES, NEW = ids("simulated", 72), ids("new", 72)
+STORED = Path(__file__).parent / "stored"
 LABELS = np.array(["a", "b", "c"], object)[COMMUNITY]
 
 
@@ -87,7 +90,24 @@ def test_a_sample_left_out_has_no_vote_on_its_own_label(actions, table, found, s
 def test_forced_subgroups_are_called_unstable(actions, page_text):
     noise = table_artifact(np.random.default_rng(0).poisson(30, (80, 40)))
     results = actions.discover_subgroups(noise, method="spectral", resamples=4)
-    assert "Unstable under resampling: S1, S2" in page_text(results.pattern_table)
+    text = page_text(results.pattern_table)
+    assert "Unstable under resampling: S1, S2" in text and "Each is distinct" not in text
+    assert "The cut was forced" in text and "The cut was forced" in page_text(results.heatmap)
+    assert "by spectral co-clustering, set to make 4" in text
+
+
+def test_nothing_found_is_not_scored(actions, exported, column):
+    noise = table_artifact(np.random.default_rng(0).poisson(30, (72, 40)))
+    folder = exported(actions.discover_subgroups(noise, metadata=column(LABELS), resamples=0)[3])
+    first = pd.read_csv(folder / "findings.tsv", sep="\t").iloc[0]
+    assert (first.finding, first.verdict) == ("subgroups", "no") and "Next, try" in first.text
+    page = (folder / "index.html").read_text("utf-8")
+    assert ">S1<" not in page and ">major<" not in page and not (folder / "scores.tsv").exists()
+
+
+def test_a_subgroups_file_from_before_the_verdicts_is_drawn(actions, page_text):
+    stored = qiime2.Artifact.import_data("SampleData[Subgroups]", STORED / "subgroups")
+    assert "from before that test" in page_text(actions.pattern_table(stored)[0])
 
 
 def test_subgroups_of_depth_are_called_so(actions, counts, page_text):
@@ -98,11 +118,14 @@ def test_subgroups_of_depth_are_called_so(actions, counts, page_text):
     assert "Follows sequencing depth (reads): S3." in page_text(results.pattern_table)
 
 
-def test_heatmap(actions, table, counts, found, open_report):
+def test_heatmap(actions, table, counts, found, open_report, monkeypatch):
+    monkeypatch.setattr("q2_corrclass._reports.heatmap_figure.MAX_COLUMNS", 20)
+    monkeypatch.setattr("q2_corrclass._reports.heatmap_figure.NAMED_COLUMNS", 20)
     lineages = [f"k__Bacteria; g__Genus{n}; s__" for n in range(1, 41)]
     frame = pd.DataFrame({"Taxon": lineages}, pd.Index(ids("taxon", 40), name="Feature ID"))
     taxonomy = qiime2.Artifact.import_data("FeatureData[Taxonomy]", frame)
-    report = open_report(actions.bicluster_heatmap(table, found.biclusters, taxonomy=taxonomy)[0])
+    (heatmap,) = actions.bicluster_heatmap(table, found.biclusters, found.subgroups, taxonomy)
+    report = open_report(heatmap)
     features = report.table("features").set_index("taxon")
     assert set(features.index[features.bicluster == "B1"]) == {f"g__Genus{n}" for n in range(1, 7)}
     share = (100 * counts[:30, 0] / counts[:30].sum(axis=1)).mean()
@@ -110,6 +133,19 @@ def test_heatmap(actions, table, counts, found, open_report):
     assert report.frame.locator("#heatmap .shapelayer path").count() == 3
     tip = report.hover("#heatmap .nsewdrag")
     assert "simulated-" in tip and "g__Genus" in tip and "SD from the mean" in tip
+    assert report.table("members").bicluster.value_counts().tolist() == [30, 24, 18]
+    report.assert_printable()
+    drawn = "document.querySelector('#heatmap .plot').data[0]"
+    sample = min(set(SAMPLES[30:54]) - set(report.frame.evaluate(f"{drawn}.text[0]")))
+    report.frame.fill("#heatmap input", sample)
+    report.frame.wait_for_function(f"{drawn}.text[0].includes('{sample}')")
+    assert "is in B2; subgroup: S2." in report.text
+    ids_drawn, cells = report.frame.evaluate(f"[{drawn}.text[0], {drawn}.z[0]]")
+    roots = np.sqrt(counts / counts.sum(axis=1, keepdims=True))[
+        :, int(features.feature.iloc[0][-2:]) - 1
+    ]
+    expected = pd.Series((roots - roots.mean()) / roots.std(), SAMPLES)[ids_drawn]
+    np.testing.assert_allclose(cells, expected.clip(-2.5, 2.5), atol=0.07)
 
 
 def test_users_text_stays_text(actions, counts, column, open_report):

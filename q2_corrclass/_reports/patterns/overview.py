@@ -121,7 +121,8 @@ def _add_remainder(
             text += "No feature is clearly raised in it: it is known by what it lacks. "
         top = by_taxon(record, taxonomy)[name].nlargest(DOMINANT)
         if len(top):
-            text += f"Most abundant: {', '.join(f'{t} ({p:.0f}%)' for t, p in zip(_cut(top.index), top))}. "
+            parts = (f"{taxon} ({part:.0f}%)" for taxon, part in zip(_cut(top.index), top))
+            text += f"Most abundant: {', '.join(parts)}. "
         page.text(f"{text}It may be one kind of sample, or all that fit nowhere else.")
 
 
