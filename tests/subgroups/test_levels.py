@@ -80,7 +80,7 @@ def test_halves_of_a_gradient_are_distinct_only_together(nested, files):
         "none": "yes",
     }
     verdicts = fine["findings"].set_index("finding").verdict
-    assert verdicts[["subgroups", "gradient", "distinct S1", "distinct S3"]].tolist() == [
+    assert verdicts[["subgroups", "gradient", "distinct S1", "distinct S5"]].tolist() == [
         *("yes", "yes", "no", "yes")
     ]
     assert coarse["subgroups"].distinct.tolist() == ["yes"] * 3
