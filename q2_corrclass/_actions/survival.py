@@ -1,65 +1,79 @@
 """`survival-plot`."""
 
-import numpy as np
 import pandas as pd
 import qiime2
 
-from .._core.arrays import Floats
-from .._core.model import EMPTY, UNLIKE
-from .._core.statistics.survival import compare_survival
-from .._core.study import require_filled
-from .._core.subgroups.records import Assignment
+from .._core.subgroups.follow_up import follow_up
+from .._core.subgroups.prognosis import compare_survival
+from .._core.subgroups.records import Assignment, Level
+from .._core.subgroups.wording import listed
 from .._reports import survival
-from .._reports.page import listed
-from .._text import count, some
-from .inputs import read_groups, require_rows
-
-MAX_CURVES = 14  # each colour once solid and once dashed
+from .._text import some
+from .cohort import (
+    as_days,
+    as_numbers,
+    as_series,
+    as_text,
+    not_numbers,
+    read_clock,
+    read_cohort,
+    strays,
+)
+from .inputs import is_missing, read_covariates
 
 
 def survival_plot(
     output_dir: str,
     subgroups: Assignment,
-    time: qiime2.NumericMetadataColumn,
+    time: qiime2.MetadataColumn,
     event: qiime2.MetadataColumn,
     event_value: str | None = None,
     subjects: qiime2.MetadataColumn = None,
     min_subgroup_size: int = 5,
     missing_samples: str = "error",
+    # QIIME 2 needs the bare types.
+    event_values: list = None,  # type: ignore[assignment]
+    censored_values: list = None,  # type: ignore[assignment]
+    missing_values: list = None,  # type: ignore[assignment]
+    sample_time: qiime2.MetadataColumn = None,
+    covariates: qiime2.Metadata = None,
+    covariate_columns: list = None,  # type: ignore[assignment]
+    reference: str | None = None,
+    level: Level = "fine",
 ) -> None:
-    record = subgroups
-    require_rows(record.ids, [time, event, subjects], missing_samples)
-    times, events = _times(time, record.ids), _events(event, event_value, record.ids)
-    reasons = {
-        "Left out as empty": record.status == EMPTY,
-        "Left out for lack of a time or an event": np.isnan(times + events),
-        "Left out as unknown": record.status == UNLIKE,
-    }
-    usable = ~np.any(list(reasons.values()), axis=0)
-    sizes = np.bincount(record.subgroup[usable])
-    drawn = np.flatnonzero(sizes >= min_subgroup_size)[:MAX_CURVES]
-    if not len(drawn):
+    record, columns = subgroups.at_level(level), [time, event, sample_time]
+    cohort = read_cohort(record, columns, subjects, missing_samples)
+    samples, missing = cohort.samples, missing_values or []
+    happened = [*filter(None, [event_value]), *(event_values or [])]
+    events, meanings = _events(event, samples, happened, censored_values or [], missing)
+    if covariates and cohort.column in covariates.columns and not covariate_columns:
+        subjects = covariates.get_column(cohort.column)  # those that the model was trained with
+    read = read_covariates(
+        covariates, covariate_columns, samples, missing_samples, (*columns, subjects)
+    )
+    found = follow_up(
+        cohort,
+        _times(time, samples, missing),
+        events,
+        sample_time and read_clock(sample_time, samples)[0],
+        pd.DataFrame(
+            {each.name: _covariate(as_series(each, samples), missing) for each in read}, samples
+        ),
+        min_subgroup_size,
+    )
+    settings = survival.Columns(time.name, event.name, meanings, sample_time and sample_time.name)
+    survival.draw(output_dir, compare_survival(found, reference), settings)
+
+
+def _times(column: qiime2.MetadataColumn, samples: pd.Index, missing: list[str]) -> pd.Series:
+    cells = as_text(column.to_series().reindex(samples))
+    times = as_numbers(cells := cells.mask(cells.isin(missing)))
+    if len(bad := cells[cells.notna() & times.isna()]):
         raise ValueError(
-            f"No subgroup has {count(min_subgroup_size, 'sample')} with both a time and an event; "
-            f"the most is {sizes.max(initial=0)}. Check the columns, or lower min_subgroup_size."
+            f"{not_numbers(bad)} Give the time since the start of follow-up as a plain number, "
+            "such as 12.5. If it is not known, blank the cell or list its value in missing_values "
+            "(--p-missing-values)."
         )
-    rows = usable & np.isin(record.subgroup, drawn)
-    reasons[f"Left out in subgroups that are too small, or beyond the first {MAX_CURVES}"] = ~rows
-    if subjects is not None:
-        _require_one_each(subjects, record.ids[rows])
-    data = pd.DataFrame({"time": times, "event": events, "group": record.subgroup})[rows]
-    facts = {"Used": count(len(data), "sample")}
-    counted = np.zeros(len(rows), bool)
-    for reason, left_out in reasons.items():
-        facts[reason] = listed(record.ids[left_out & ~counted])
-        counted |= left_out
-    facts["An event is"] = f"'{event_value or 1}' in column '{event.name}'"
-    found = compare_survival(data, record.names)
-    survival.draw(output_dir, found, record, time.name, subjects is None, facts)
-
-
-def _times(column: qiime2.MetadataColumn, samples: pd.Index) -> Floats:
-    times = column.to_series().reindex(samples).to_numpy()
     if (times < 0).any():
         raise ValueError(
             f"Column '{column.name}' has a negative time for {listed(samples[times < 0])}. "
@@ -68,24 +82,54 @@ def _times(column: qiime2.MetadataColumn, samples: pd.Index) -> Floats:
     return times
 
 
-def _events(column: qiime2.MetadataColumn, value: str | None, samples: pd.Index) -> Floats:
-    """1 for an event, 0 for none, and NaN for a blank."""
-    found = read_groups(column, samples)
-    if value not in found.names if value else not set(found.names) <= {"0", "1"}:
+def _events(
+    column: qiime2.MetadataColumn,
+    samples: pd.Index,
+    happened: list[str],
+    censored: list[str],
+    missing: list[str],
+) -> tuple[pd.Series, dict[str, list[str]]]:
+    """1 for an event, 0 for none and NaN for a gap, and the values that were read as each."""
+    cells = as_text(column.to_series().reindex(samples))
+    found = sorted(set(cells.dropna()))
+    holds = f"Column '{column.name}' holds {some(found, 12) or 'nothing'}."
+    if twice := {*happened} & {*censored, *missing} | {*censored} & {*missing}:
+        raise ValueError(f"{some(sorted(twice))} was given two meanings. Give each value one.")
+    if not happened and {name for name in found if not is_missing(name)} - {*missing} <= {"0", "1"}:
+        happened = [] if "1" in censored + missing else ["1"]
+        censored = censored + ["0"] * ("0" not in missing)
+    elif not {*happened} & {*found}:
         raise ValueError(
-            f"Column '{column.name}' holds {some(found.names) or 'nothing'}. Set event_value "
-            "(--p-event-value) to the one that means the event happened."
+            f"{holds} Set event_value (--p-event-value) to the one that means the event happened, "
+            "or event_values (--p-event-values) to several."
         )
-    return np.array([*(name == (value or "1") for name in found.names), np.nan])[found.codes]
+    rest = [name for name in found if name not in happened + censored + missing]
+    if len(rest) == 1 and not censored and not is_missing(rest[0]):
+        censored, rest = rest, []
+    if rest:
+        raise ValueError(
+            f"{holds} It is not clear what to make of {some(rest, 12)}. List each under its "
+            "meaning: event_values (--p-event-values) if the event happened, censored_values "
+            "(--p-censored-values) if follow-up ended without it, or missing_values "
+            "(--p-missing-values) if nobody knows."
+        )
+    meanings = {"event": happened, "censored": censored, "missing": missing}
+    codes = dict.fromkeys(happened, 1.0) | dict.fromkeys(censored, 0.0)
+    return cells.map(codes).astype(float), {
+        meaning: [name for name in found if name in names] for meaning, names in meanings.items()
+    }
 
 
-def _require_one_each(column: qiime2.MetadataColumn, samples: pd.Index) -> None:
-    subjects = read_groups(column, samples)
-    require_filled(subjects, samples)
-    repeated = np.array(subjects.names, object)[np.bincount(subjects.codes) > 1]
-    if len(repeated):
+def _covariate(cells: pd.Series, missing: list[str]) -> pd.Series:
+    gaps = as_text(cells).isin(missing)
+    cells = cells.mask(gaps)
+    if gaps.any() and as_numbers(cells).count() == cells.count():
+        return as_numbers(cells)
+    if (days := as_days(cells)) is not None:
+        return days
+    if len(bad := strays(cells)):
         raise ValueError(
-            f"There are several samples of {listed(repeated, 'subject')}. Counting one subject's "
-            "survival twice would make the tests too sure. Keep the time of one sample per "
-            "subject, such as the first, and leave the others blank."
+            f"{not_numbers(bad)} Write it as a plain number, blank it, or list its value in "
+            "missing_values (--p-missing-values)."
         )
+    return cells

@@ -1,12 +1,13 @@
 """Kaplan-Meier curves and log-rank tests, of a frame with the columns time, event and group."""
 
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats
+
+Z = 1.959963984540054  # standard errors on each side of a 95% interval
 
 
 def log_rank(data: pd.DataFrame) -> tuple[float, int, float]:
@@ -25,14 +26,25 @@ def log_rank(data: pd.DataFrame) -> tuple[float, int, float]:
     return statistic, freedom, float(chi2.sf(statistic, freedom))
 
 
-def kaplan_meier(part: pd.DataFrame) -> tuple[Floats, Floats]:
-    """The curve's corners, from time 0 to the end of follow-up."""
+def kaplan_meier(time: Floats, event: Bools) -> pd.DataFrame:
+    """The curve's corners from time 0 to the end of follow-up, with Greenwood's 95% interval
+    on the log scale."""
     from statsmodels.duration.survfunc import SurvfuncRight
 
-    with np.errstate(all="ignore"):  # its standard error is undefined once the curve reaches 0
-        curve = SurvfuncRight(part.time.to_numpy(), part.event.to_numpy())
-    surviving = np.r_[1, curve.surv_prob]
-    return np.r_[0, curve.surv_times, part.time.max()], np.r_[surviving, surviving[-1]]
+    with np.errstate(all="ignore"):  # the interval is undefined once the curve reaches 0
+        curve = SurvfuncRight(time, event.astype(int))
+        surviving = np.r_[1, curve.surv_prob]
+        factor = np.exp(Z * np.r_[0, curve.surv_prob_se] / surviving)
+        band = {"lower": surviving / factor, "upper": np.minimum(1, surviving * factor)}
+    frame = pd.DataFrame({"surviving": surviving} | band).iloc[[*range(len(surviving)), -1]]
+    frame.insert(0, "time", np.r_[0, curve.surv_times, time.max()])
+    return frame.reset_index(drop=True)
+
+
+def median_time(time: pd.Series, surviving: pd.Series) -> float:
+    """When a curve falls to a half, or the middle of its stay there. NaN if it never does."""
+    reached, passed = time[surviving <= 0.5 + 1e-9], time[surviving < 0.5 - 1e-9]
+    return (reached.min() + (passed.min() if len(passed) else time.max())) / 2
 
 
 def pairwise_tests(data: pd.DataFrame, names: list[str]) -> pd.DataFrame:
@@ -47,16 +59,3 @@ def pairwise_tests(data: pd.DataFrame, names: list[str]) -> pd.DataFrame:
         return frame[:0]
     adjusted = multipletests(frame.p.fillna(1), method="holm")[1]
     return frame.assign(**{"p, Holm-adjusted": np.where(frame.p.isna(), np.nan, adjusted)})
-
-
-@dataclass(frozen=True)
-class Survival:
-    data: pd.DataFrame
-    test: tuple[float, int, float]
-    curves: dict[int, tuple[Floats, Floats]]
-    pairs: pd.DataFrame
-
-
-def compare_survival(data: pd.DataFrame, names: list[str]) -> Survival:
-    curves = {group: kaplan_meier(part) for group, part in data.groupby("group")}
-    return Survival(data, log_rank(data), curves, pairwise_tests(data, names))

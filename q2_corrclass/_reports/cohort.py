@@ -1,0 +1,34 @@
+"""What the pages on survival and on associations have in common."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from .._core.subgroups.cohort import Cohort
+from .._text import count
+from .colours import COLOURS
+from .labels import listed
+from .page import Page
+
+
+def colour(groups: Iterable[int]) -> dict[int, str]:
+    """Each subgroup's colour on the other pages. One beyond the palette takes a spare colour."""
+    groups = list(groups)
+    spare = [each for number, each in enumerate(COLOURS) if number not in groups]
+    late = [group for group in groups if group >= len(COLOURS)]
+    return {group: COLOURS[group % len(COLOURS)] for group in groups} | dict(zip(late, spare))
+
+
+def add_samples(page: Page, cohort: Cohort, facts: dict[str, str]) -> None:
+    page.section("Samples")
+    used = count(len(cohort.samples), "sample")
+    if cohort.subjects.duplicated().any():
+        used += f" of {count(cohort.subjects.nunique(), 'subject')}"
+    left_out = {f"Left out: {why}": listed(ids) for why, ids in cohort.left_out.items()}
+    page.facts({"Used": used} | left_out | facts)
+    if (subjects := cohort.independence()).role == "detail":
+        page.text(subjects.text, "note")
+    if cohort.left_out:
+        rows = [(sample, why) for why, ids in cohort.left_out.items() for sample in ids]
+        frame = pd.DataFrame(rows, columns=["sample-id", "reason"])
+        page.download("left-out", frame, "Samples left out")
