@@ -138,11 +138,11 @@ def fit_calibrated(
         )
         if _enough(held_out, known, worth):
             break
-    if not parts:  # nothing can be held out, so the training samples only set the units
-        held_out, known, worth = evidence(views), labels, np.full(len(labels), 1e-9)
+    if not parts:  # nothing can be held out
+        held_out, known, worth = evidence(views), labels, weights
     linear = held_out[..., EVIDENCE.index("abundance")], known, worth
     centres = fit_centres(found, labels, weights, evidence.abundance, linear)
-    combiner = fit_combiner(held_out, known, worth)
+    combiner = fit_combiner(held_out, known, worth, bool(parts))
     return Calibrated(axes.dominant, ranking, kernel, evidence, combiner, drift, centres)
 
 

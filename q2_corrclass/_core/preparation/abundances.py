@@ -33,6 +33,7 @@ from .rarefying import expected_root
 from .scale import MANY_FEATURES, SEVERAL, Scale
 
 SINGLE_READS = 2.0  # the least span of counts: below it every feature has the same one or two reads
+FEW_READS = 9  # the logarithm of fewer is mostly noise, and would make a heap of the zeros
 WORKING_ARRAYS = 20  # for each cell being rarefied; counting them keeps a block in the cache
 
 
@@ -91,6 +92,10 @@ class Abundances(Scale):
         for cells in row_blocks(x.nnz, WORKING_ARRAYS):
             x.data[cells] = expected_root(x.data[cells], depth / totals[cells]) / np.sqrt(depth)
         return x
+
+    def as_cloud(self, profiles: Floats, depth: float) -> Floats:
+        """Logarithms of all but a few reads: one population is clumped in its proportions."""
+        return np.arcsinh(profiles * float(np.sqrt(depth / FEW_READS)))
 
     def points(self, profiles: Matrix, whole: Matrix, reach: float) -> tuple[Matrix, Floats]:
         """By direction alone, since rarefying shortens the diverse samples."""

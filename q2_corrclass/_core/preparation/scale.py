@@ -29,6 +29,8 @@ from .kinds import KINDS, Kind
 
 SEVERAL = 5  # samples: from here a new table shows its kind, and is refused if most do not fit
 MANY_FEATURES = 10  # present in a sample, before their being alike says anything
+WIDESPREAD = 0.75  # of the features: halfway from chance to all of them
+TURNOVER = 4.0  # standard errors, which chance seldom gives any of 2,000 features
 LARGEST, SMALLEST = 1e15, 1e-100  # beyond these no value is a measurement, and sums overflow
 
 _WORDS = {kind: kind for kind in KINDS} | {
@@ -145,6 +147,14 @@ class Scale:
         """The depth from which each sample is rarefied."""
         return np.ones(x.shape[0])
 
+    def as_cloud(self, profiles: Floats, depth: float) -> Floats:
+        """Rarefied profiles on the scale on which one population is one cloud."""
+        return profiles
+
+    def richness_alone(self, profiles: Floats, members: Bools) -> bool:
+        """Whether the members differ from the rest only as deeper samples would, or shallower."""
+        return False
+
     def standardised(self, x: Floats, centre: Floats, deviation: Floats) -> Floats:
         return x
 
@@ -189,6 +199,16 @@ class Presence(Scale):
 
     def varying(self, x: Matrix, min_prevalence: float) -> Bools:
         return self.informative(x, min_prevalence) & (prevalence(x) < x.shape[0])
+
+    def richness_alone(self, profiles: Floats, members: Bools) -> bool:
+        """Depth makes most features commoner, and none rarer."""
+        sides = (profiles[side].mean(axis=0) for side in (members, ~members))
+        (poor, rich), pooled = sorted(sides, key=np.sum), profiles.mean(axis=0)
+        error = np.sqrt(pooled * (1 - pooled) / (len(members) * members.var()))
+        if np.count_nonzero(poor - rich > TURNOVER * error) >= self.least_markers:
+            return False
+        room = poor * (1 - poor)
+        return bool(room @ (1 + np.sign(rich - poor)) / 2 > WIDESPREAD * room.sum())
 
     def means(self, x: Matrix) -> tuple[str, Floats]:
         return "% present", 100 * super().means(x)[1]
