@@ -6,9 +6,9 @@ import pandas as pd
 from .._core.arrays import dense
 from .._core.markers.explanation import Explanation
 from .._core.model import UNLIKE
-from .._text import count
+from .._text import count, listed
 from .colours import DIVERGING, GREY
-from .labels import listed, named_axis, plain, plain_names
+from .labels import named_axis, plain, plain_names
 from .page import Page
 from .taxonomy import add_missed, require_taxa, short_names, taxon_names
 

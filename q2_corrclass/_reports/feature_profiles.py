@@ -11,8 +11,9 @@ from .._core.classifier.importance import FeatureProfiles
 from .._core.classifier.model import ClassifierSettings
 from .._core.order import at_most
 from .._core.table import Groups
+from .._text import number
 from .colours import DIVERGING, GREY, style
-from .labels import named_axis, number, plain, plain_names
+from .labels import named_axis, plain, plain_names
 from .page import Page
 
 MOST_ROWS = 500  # on the page; the download is whole

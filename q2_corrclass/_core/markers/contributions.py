@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from ..arrays import Floats, Ints, Matrix, row_blocks, row_squares
-from ..classifier.calibrated import Calibrated, Views, _roots
+from ..classifier.calibrated import Calibrated, Views
 from ..classifier.importance import find_differences
 from ..classifier.model import Classifier
 from ..classifier.similarity import TINY, Kernel
@@ -106,17 +106,16 @@ def _average_scores(model: Classifier | Panel) -> Floats:
 
 def _calibrated_parts(model: Classifier, x: Matrix, mix: Floats) -> Floats:
     """`mix` (samples × classes) turns the classes' scores into each sample's log-odds."""
-    rule, scale, x = model.rule, model.preparation.scale, x[:, model.kept]
+    rule, at = model.rule, model.coordinates(x)
     assert isinstance(rule, Calibrated)
-    evidence, ranks, roots = rule.evidence, rule.ranks(x, scale), _roots(x, rule.dominant)
+    evidence, ranks, roots = rule.evidence, at.ranks, at.roots
     similarity, abundance, structure, _ = rule.combiner.scale * rule.combiner.weights
     by_rank, by_root = _kernel_slopes(
         rule.kernel, ranks, roots, similarity * mix @ evidence.ridge.T
     )
     parts = ranks * (by_rank + abundance * mix @ evidence.abundance.slopes.T)
     parts[:, rule.dominant] += (roots - rule.kernel.roots_mean) * by_root
-    log_ratios = scale.log_ratios(x, model.settings.prior, model.compared)
-    parts[:, model.compared] += _structure_parts(evidence.structure, log_ratios, structure * mix)
+    parts[:, model.compared] += _structure_parts(evidence.structure, at.log_ratios, structure * mix)
     return parts
 
 

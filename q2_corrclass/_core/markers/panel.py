@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from ..arrays import Floats, Ints, Matrix, dense
-from ..classifier.calibrated import _inner_folds
+from ..classifier.calibrated import inner_folds
 from ..classifier.combiner import EVIDENCE
 from ..classifier.linear_algebra import class_means
 from ..classifier.model import ClassifierSettings
@@ -61,7 +61,7 @@ class PanelSettings(ClassifierSettings):
 
         order, slopes, means = discriminants(np.arange(len(study)))
         rows, scores = np.empty(0, np.int64), np.empty((len(order), 0, len(means)))
-        for out in _inner_folds(labels, units, self.random_state):
+        for out in inner_folds(labels, units, self.random_state):
             columns, inner, inner_means = discriminants(np.flatnonzero(~out))
             found = dense(x[out][:, columns]) @ inner + intercepts(inner, inner_means)[:, None]
             rows, scores = np.r_[rows, np.flatnonzero(out)], np.concatenate([scores, found], axis=1)
