@@ -7,14 +7,19 @@ import numpy as np
 import pandas as pd
 import qiime2
 
+from .._core.assessment import Result
+from .._core.classifier.adjustment import require_usable
+from .._core.classifier.decision import decide
 from .._core.classifier.evaluation import evaluate
 from .._core.classifier.model import ClassifierSettings, Rule
 from .._core.classifier.records import Classification, FittedClassifier
 from .._core.classifier.validation import plan, validated
 from .._core.composition import Prior
 from .._core.splitters import Folds, Shuffles
+from .._core.study import Study
 from .._reports import separation
 from .inputs import (
+    read_covariates,
     read_groups,
     read_labels,
     read_study,
@@ -42,21 +47,30 @@ def fit_classifier(
     missing_samples: str = "error",
     random_state: int = Default.random_state,
     n_jobs: int = 1,
+    batch: qiime2.MetadataColumn = None,
+    match_depth: bool = Default.match_depth,
 ) -> FittedClassifier:
     settings = ClassifierSettings(
-        rule, alpha, max_dimension, dimension_step, min_prevalence, prior, random_state
+        rule, alpha, max_dimension, dimension_step, min_prevalence, prior, random_state, match_depth
     )
-    study = read_study(read_table(table), values, missing_samples, metadata, subjects)
+    study = read_study(read_table(table), values, missing_samples, metadata, subjects, batch)
     study.require_classes(MIN_PER_CLASS)
     with running(n_jobs):
         return FittedClassifier.fit(study, settings)
 
 
 def predict_classification(
-    table: biom.Table, classifier: FittedClassifier, n_jobs: int = 1
+    table: biom.Table,
+    classifier: FittedClassifier,
+    n_jobs: int = 1,
+    prevalences: list = None,  # type: ignore[assignment]
+    cutoff: float | None = None,
+    positive_class: str | None = None,
 ) -> tuple[pd.Series, pd.DataFrame, Classification]:
+    calibrated = classifier.summary.settings.rule != "published"
+    decision = decide(classifier.classes, calibrated, prevalences, cutoff, positive_class)
     with running(n_jobs):
-        record = classifier.classify(read_table(table))
+        record = classifier.classify(read_table(table), decision)
     return *_upstream_views(record), record
 
 
@@ -80,34 +94,75 @@ def classify_samples(
     random_state: int = Default.random_state,
     n_jobs: int = 1,
     shares: int | None = None,
+    covariates: Any = None,
+    covariate_columns: Any = None,
+    match_depth: bool = Default.match_depth,
 ) -> tuple:
     settings = ClassifierSettings(
-        rule, alpha, max_dimension, dimension_step, min_prevalence, prior, random_state
+        rule, alpha, max_dimension, dimension_step, min_prevalence, prior, random_state, match_depth
     )
-    read, values, folds = (
-        read_table(table.view(biom.Table)),
-        values_for(table, values),
+    _, fitted, record, _ = run_validation(
+        ctx,
+        table,
+        settings,
         Folds(cv, random_state),
+        permutations,
+        shares,
+        n_jobs,
+        covariates,
+        covariate_columns,
+        metadata=metadata,
+        subjects=subjects,
+        batch=batch,
+        values=values,
+        missing_samples=missing_samples,
     )
-    inputs = {"metadata": metadata, "subjects": subjects, "batch": batch}
-    inputs |= {"values": values, "missing_samples": missing_samples}
+    artifacts = as_artifacts(ctx, fitted, record)
+    plot = ctx.get_action("corrclass", "separation_plot")(artifacts[3], taxonomy=taxonomy)
+    return *artifacts, *plot
+
+
+def run_validation(
+    ctx: Any,
+    table: Any,
+    settings: ClassifierSettings,
+    folds: Folds,
+    permutations: int,
+    shares: int | None,
+    n_jobs: int,
+    covariates: qiime2.Metadata = None,
+    covariate_columns: list[str] | None = None,
+    **inputs: Any,
+) -> tuple[Study, FittedClassifier, Classification, dict[str, list[Result]]]:
+    """A pipeline's cross-validation and final fit. `inputs` are those of `read_study`."""
+    read = read_table(table.view(biom.Table))
+    inputs["values"] = values_for(table, inputs["values"])
     study = read_study(read, **inputs)
     study.require_classes(MIN_PER_CLASS)
+    used = tuple(inputs.get(role) for role in ("metadata", "subjects", "batch"))
+    columns = read_covariates(
+        covariates, covariate_columns, study.table.samples, inputs["missing_samples"], used
+    )
+    require_usable(columns, every=bool(covariate_columns))
     settings.choose_features(study)  # refuses now what the final fit would refuse later
     assessment = plan(settings, folds, permutations)
-    results = start(ctx, assessment, study, shares, table=table, n_jobs=n_jobs, **inputs)
+    finish = start(ctx, assessment, study, shares, table=table, n_jobs=n_jobs, **inputs)
     with running(n_jobs):
         fitted, listed = FittedClassifier.fit(study, settings), ~read.samples.isin(study.unlisted)
-        record = validated(read.rows(listed), study, fitted, folds, results())
+        results = finish()
+        record = validated(read.rows(listed), study, fitted, folds, results, columns)
+    return study, fitted, record, results
+
+
+def as_artifacts(ctx: Any, fitted: FittedClassifier, record: Classification) -> tuple:
+    """The classifier, predictions, probabilities, affinities and importances."""
     predictions, probabilities = _upstream_views(record)
-    affinities = ctx.make_artifact("SampleData[ClassAffinities]", record)
     return (
         ctx.make_artifact("CorrelationClassifier", fitted),
         ctx.make_artifact("SampleData[ClassifierPredictions]", predictions),
         ctx.make_artifact("SampleData[Probabilities]", probabilities),
-        affinities,
+        ctx.make_artifact("SampleData[ClassAffinities]", record),
         ctx.make_artifact("FeatureData[Importance]", _importances(record)),
-        *ctx.get_action("corrclass", "separation_plot")(affinities, taxonomy=taxonomy),
     )
 
 
@@ -123,7 +178,9 @@ def separation_plot(
     samples = affinities.ids
     require_rows(samples, [metadata], missing_samples)
     known = metadata and read_labels(metadata, samples)
-    scored = evaluate(affinities, known, subjects and read_groups(subjects, samples))
+    everyone = samples.append(pd.Index(affinities.summary.training.samples, dtype=object))
+    who = subjects and read_groups(subjects, samples if affinities.validation else everyone)
+    scored = evaluate(affinities, known, who)
     separation.draw(output_dir, affinities, scored, importances, taxonomy)
 
 

@@ -145,6 +145,7 @@ def read_covariate(column: MetadataColumn, samples: pd.Index) -> Covariate:
     cells = column.to_series()
     if column.type != "numeric":
         gaps = cells.map(is_missing, na_action="ignore").eq(True)
+        gaps &= cells.ne("-") | (not cells.eq("+").any())  # beside a plus, it is a result
         cells = cells.mask(gaps)
         numbers = pd.to_numeric(cells, errors="coerce")
         if not gaps.any() or np.isfinite(numbers).sum() < cells.count():

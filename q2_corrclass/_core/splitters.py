@@ -9,14 +9,16 @@ import numpy as np
 from .._text import count
 from .arrays import Bools, Ints
 from .assessment import Result, Splitter, Trial, hold_out, pooled
-from .folds import assign_folds
-from .model import Method
+from .folds import assign_folds, class_counts
+from .model import Method, Prediction
 from .schema import stored
 from .settings import Between, Seed
 from .statistics.scores import auc
 from .study import Study
 
 QUARTERS = 4  # a resample holds out one; leaving out less would make any subgroup look stable
+MAX_COHORTS = 12  # each costs a cross-validation, and a larger matrix is not read
+LEAST_IN_COHORT = 10  # subjects of each class: an AUC among fewer is mostly noise
 
 
 @stored("folds")
@@ -54,6 +56,40 @@ class LeftOutBatches(Splitter):
             for out in batches
             if _learnable(study, method, [out])
         ]
+
+
+@stored("single-batches")
+@dataclass(frozen=True)
+class SingleBatches(Splitter):
+    """A model of each large batch alone, which predicts the others, and its own in folds."""
+
+    folds: Folds
+
+    def chosen(self, study: Study) -> Ints:
+        """The largest of the batches that have enough of every class, if there are several."""
+        if study.batches is None:
+            return np.empty(0, np.int64)
+        labels, batches = study.labels.codes, study.batches.codes
+        cells = np.unique(np.c_[labels, batches, study.subjects.codes], axis=0)
+        fewest = class_counts(cells[:, 0], cells[:, 1]).min(axis=1)
+        largest = np.argsort(-fewest, kind="stable")[:MAX_COHORTS]
+        chosen = np.sort(largest[fewest[largest] >= LEAST_IN_COHORT])
+        return chosen if len(chosen) > 1 else chosen[:0]
+
+    def trials(self, study: Study, method: Method) -> list[Trial]:
+        return [partial(self._run, study, method, batch) for batch in self.chosen(study)]
+
+    def _run(self, study: Study, method: Method, batch: int) -> Result:
+        assert study.batches
+        own = study.batches.codes == batch
+        alone = replace(study.rows(own), batches=None)
+        inside = pooled((trial() for trial in self.folds.trials(alone, method)), len(alone))
+        parts = [Result(np.flatnonzero(own), inside)]
+        if (out := study.apart_from(own)).any():  # not the batch's subjects, wherever they are
+            found = hold_out(study.rows(own | out), method, out[own | out]).prediction
+            parts.append(Result(np.flatnonzero(out), found))
+        whole = pooled(parts, len(study))
+        return Result(np.arange(len(study)), Prediction(whole.scores, whole.status, whole.novelty))
 
 
 @stored("shuffles")

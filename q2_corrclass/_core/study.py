@@ -104,7 +104,7 @@ class Study:
         """Whether classes are given to whole batches, as treatments are to cages: most of every
         class is in batches that hold no other."""
         return self.batches is not None and bool(
-            (in_own_batches(self.labels.codes, self.batches.codes) > 0.5).all()
+            has_own_batches(self.labels.codes, self.batches.codes).all()
         )
 
     @property
@@ -219,6 +219,11 @@ def in_own_batches(labels: Ints, batches: Ints) -> Floats:
     """The fraction of each class that is in batches with no other class."""
     counts = class_counts(labels, batches)
     return counts[(counts > 0).sum(axis=1) == 1].sum(axis=0) / counts.sum(axis=0)
+
+
+def has_own_batches(labels: Ints, batches: Ints) -> Bools:
+    """The classes of which that is true for most samples."""
+    return in_own_batches(labels, batches) > 0.5
 
 
 def _sets(samples: tuple[str, ...], marks: Ints | None) -> list[tuple[str, ...]]:

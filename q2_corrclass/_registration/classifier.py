@@ -2,6 +2,7 @@
 
 from q2_types.feature_data import FeatureData, Taxonomy
 from q2_types.sample_data import SampleData
+from qiime2.plugin import List, Metadata, Str
 
 from .._actions.classifier import (
     fit_classifier,
@@ -35,11 +36,19 @@ LABELS: Described = {
 FITTING: Described = {
     **LABELS,
     **shared("subjects", "values"),
+    "batch": (
+        Column,
+        "A column of sequencing runs, sites or studies. The classifier learns what holds within "
+        "batches.",
+    ),
     **PRIOR,
     **described(
         ClassifierSettings,
-        rule="'calibrated' weighs the distortion of each class's correlations together with "
-        "abundances, and predicts better. 'published' is the rule of Racedo et al. 2021, exactly.",
+        rule="'calibrated' decides mostly by the similarity of the features' ranks, with smaller "
+        "weights for abundances, correlations and their distortion φ, and predicts better. "
+        "'published' is the rule of Racedo et al. 2021, exactly, and decides by φ alone.",
+        match_depth="Subsample the classes to the same sequencing depths, so that the calibrated "
+        "rule cannot learn depth. Turn it off only if depth itself is the biology.",
         min_prevalence="Use the features that occur in at least this fraction of the training "
         "samples, and in two. 0 keeps them all. Continuous tables are not filtered.",
         alpha="Published rule only: the fraction of variance, in the smallest components, that is "
@@ -54,8 +63,9 @@ VALIDATING: Described = {
     **FITTING,
     "batch": (
         Column,
-        "A column of sequencing runs, sites or studies. The report then shows how far batch alone "
-        "predicts the classes, and the scores when each batch is left out of training.",
+        "A column of sequencing runs, cages, sites or studies. The classifier learns what holds "
+        "within batches, and the report scores each when it is left out. Where classes are "
+        "nested in batches, a whole batch is the unit of every score and test.",
     ),
     **described(
         Folds, cv="The number of cross-validation folds. It shrinks to fit the smallest class."
@@ -66,6 +76,18 @@ VALIDATING: Described = {
         "p-value. 0 skips it; 99 takes about 80 times as long as none.",
     ),
     **shared("shares"),
+}
+COVARIATES: Described = {
+    "covariates": (
+        Metadata,
+        "Metadata with what else may go with the classes, such as age, sex or antibiotics. Columns "
+        "may be numeric or not, and may have gaps. The report shows how well they predict the "
+        "classes, and what the table adds to them. The classifier does not use them.",
+    ),
+    "covariate_columns": (
+        List[Str],
+        "The columns of covariates to use. By default, all but the classes, subjects and batch.",
+    ),
 }
 CLASSIFIER: Described = {
     "classifier": (CorrelationClassifier, "The classifier, fitted on all labelled samples.")
@@ -90,8 +112,8 @@ register(
     separation_plot,
     name="Plot how the classes separate",
     description=(
-        "Show each sample's affinities and probabilities and, where labels are known, the "
-        "confusion matrix, ROC curves and scores with their intervals."
+        "Show each sample's evidence and probabilities and, where labels are known, the scores "
+        "with their intervals, the confusion matrix, and what each cut-off gives."
     ),
     inputs={
         "affinities": (

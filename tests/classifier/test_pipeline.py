@@ -63,7 +63,7 @@ def test_a_fold_is_predicted_by_a_model_of_the_other_folds(actions, run, column,
 def test_rewiring_is_told_from_shifts_and_from_depth(run):
     def aucs(x, labels):
         _, page, table = run(x, labels)
-        return page, *table("explanation")["held-out AUC"]
+        return page, *table("explanation")["held-out AUC"][:4]
 
     page, whole, abundance, structure, _ = aucs(*rewired(5))
     assert whole >= 0.97 and structure > 0.97 and abundance < 0.62
@@ -72,7 +72,7 @@ def test_rewiring_is_told_from_shifts_and_from_depth(run):
     assert abundance > 0.95 and structure < 0.62 and depth < 0.62
     assert "differ in abundance" in page
     page, *_, depth = aucs(*same_structure(5, depth_ratio=10))
-    assert depth > 0.95 and "may be technical" in page
+    assert depth > 0.95 and "Sequencing depth tells the classes apart" in page
 
 
 def test_planted_features_rank_on_top_with_their_direction(run):
@@ -95,7 +95,7 @@ def test_a_batch_effect_is_exposed(run):
     scores = table("batch-scores")["value"]
     assert table("scores")["value"]["AUC"] > 0.8 and scores["AUC of batch alone"] > 0.8
     assert scores["AUC on left-out batches"] < 0.7
-    assert "Batch alone predicts the classes" in page and len(table("batches")) == 8
+    assert "does not hold on left-out batches" in page and len(table("batches")) == 8
 
 
 def test_batches_that_are_the_classes_cannot_be_left_out(run, counts, groups):

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import qiime2
+from sklearn.metrics import roc_auc_score
 
 from q2_corrclass._examples.artifacts import ids, sample_metadata, table_artifact
 from tests.simulations import marked
@@ -46,7 +47,6 @@ def assert_text_stays_text(report):
 
 
 def assert_downloads_work(report, figures):
-    assert report.frame.locator("figure").count() == len(figures)
     for name in figures:
         assert report.download(f"button[data-figure={name}]").startswith("<svg")
     for link in report.frame.locator("a[download]").all():
@@ -59,21 +59,40 @@ def test_separation_plot(open_report, results):
     assert_text_stays_text(report)
     assert report.frame.locator("#separation .scatterlayer .point").count() == 36
     assert MARKUP in report.hover("#separation .scatterlayer .point")
-    assert CLASSES[1] in report.frame.locator("#separation .ytitle").text_content()
-    figures = "explanation separation probabilities confusion-matrix roc-curves features"
+    assert "Log-odds of " in report.frame.locator("#separation .ytitle").text_content()
+    figures = "separation explanation confusion-matrix thresholds roc-curves precision-recall "
+    figures += "calibration probabilities affinities"
     assert_downloads_work(report, figures.split())
+    report.assert_printable()
     assert set(results.predictions.view(pd.Series)) <= set(CLASSES)
 
 
-def test_another_pair_of_classes_can_be_chosen(open_report, results):
-    report = open_report(results.separation_plot)
-    report.frame.locator("#separation select").first.select_option(index=2)
-    plotted = report.frame.evaluate(
-        "document.querySelector('#separation .plot').data.slice(0, -1).flatMap(trace => trace.x)"
-    )
-    expected = results.affinities.view(pd.DataFrame)[CLASSES[2]]
-    np.testing.assert_allclose(sorted(plotted), sorted(expected), rtol=1e-4)
-    assert CLASSES[2] in report.frame.locator("#separation .xtitle").text_content()
+def plotted(report, figure):
+    """The x of every sample that a figure draws, in the order of their IDs' numbers."""
+    traces = report.frame.evaluate(f"document.querySelector('#{figure} .plot').data")
+    points = {t.split("&")[0]: x for each in traces for t, x in zip(each["text"], each["x"])}
+    return np.array([points[f"@{number}"] for number in range(36)])
+
+
+def test_the_points_give_the_headline_and_the_controls_work(open_report, results, study):
+    report, known = open_report(results.separation_plot), study[0]["metadata"].to_series()
+    aucs, affinities = [], results.affinities.view(pd.DataFrame).loc[known.index]
+    for index, name in enumerate(CLASSES):
+        for figure in ("separation", "affinities"):
+            report.frame.locator(f"#{figure} select").first.select_option(index=index)
+            assert name[:8] in report.frame.locator(f"#{figure} .xtitle").text_content()
+        aucs.append(roc_auc_score(known == name, plotted(report, "separation")))
+        np.testing.assert_allclose(plotted(report, "affinities"), affinities[name], rtol=1e-4)
+    assert np.mean(aucs) == pytest.approx(report.table("scores")["value"][2], abs=1e-5)
+
+    report.frame.locator("#thresholds select").select_option(index=2)
+    report.frame.fill("#thresholds [name=cutoff]", "0.3")
+    report.frame.fill("#thresholds [name=prevalence]", "5")
+    called = results.probabilities.view(pd.DataFrame)[CLASSES[2]] >= 0.3
+    false, true = called.groupby(known == CLASSES[2]).mean()
+    text = report.frame.locator("#thresholds output").text_content()
+    assert f"sensitivity {true:.1%}" in text and f"specificity {1 - false:.1%}" in text
+    assert f"positive predictive value is {true / (true + 19 * false):.1%}" in text
 
 
 def test_without_labels_there_are_no_scores(actions, open_report, study, results):

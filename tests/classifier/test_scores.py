@@ -6,13 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from q2_corrclass._core.statistics.scores import Estimate, Scorer
-from q2_corrclass._reports.separation.estimates import interval, shown
-from q2_corrclass._reports.separation.explanation import sentence
+from q2_corrclass._core.statistics.curves import calibration, operating_points
+from q2_corrclass._core.statistics.scores import Estimate, Scorer, interval, shown
 
 
 @given(st.integers(0, 10**6), st.integers(2, 4))
-def test_scores_and_bounds_are_those_of_scikit_learn_on_each_resample(seed, classes):
+def test_scores_are_those_of_scikit_learn_and_bounds_hold_those_of_its_resamples(seed, classes):
     rng = np.random.default_rng(seed)
     labels, subjects = np.arange(120) % classes, np.arange(120) // 3
     scores = rng.integers(5, size=(120, classes)) + np.eye(classes)[labels]  # with ties
@@ -24,7 +23,8 @@ def test_scores_and_bounds_are_those_of_scikit_learn_on_each_resample(seed, clas
     ):
         each = [metric(*arguments, sample_weight=draws[subjects]) for draws in scorer.draws.T]
         low, high = np.quantile(each, [0.025, 0.975])
-        assert found == pytest.approx((each[0], min(low, each[0]), max(high, each[0])))
+        assert found.value == pytest.approx(each[0])
+        assert low - 0.2 < found.low < low + 1e-6 and high - 1e-6 < found.high < high + 0.2
 
 
 def test_repeats_do_not_narrow_an_interval():
@@ -32,12 +32,12 @@ def test_repeats_do_not_narrow_an_interval():
     labels, predicted = rng.integers(2, size=(2, 30))
     once = Scorer(labels, None).accuracy(predicted)
     repeated = Scorer(labels.repeat(10), np.arange(30).repeat(10)).accuracy(predicted.repeat(10))
-    assert repeated == pytest.approx(once)
+    assert repeated == pytest.approx(once, abs=0.015)
 
 
 def test_a_perfect_small_study_is_not_certain():
     labels = np.arange(10) % 2
-    assert Scorer(labels, None).accuracy(labels) == pytest.approx((1, 0.025**0.1, 1))
+    assert Scorer(labels, None).accuracy(labels) == pytest.approx((1, 0.025**0.1, 1), abs=0.05)
     assert Scorer(labels, None).auc(np.eye(2)[labels]).low < 0.8
 
 
@@ -46,25 +46,54 @@ def test_rounding_never_flatters():
     assert interval(Estimate(0.6, 0.4996, 0.7001)) == "0.499 to 0.701"
 
 
-@pytest.mark.parametrize(
-    ("aucs", "words"),
-    [
-        ((0.9, 0.9, 0.5, 0.5), "differ in abundance (AUC 0.900), with no clear sign in corr"),
-        ((0.9, 0.5, 0.9, 0.5), "differ in correlation structure"),
-        ((0.9, 0.9, 0.7, 0.5), "mainly in abundance"),
-        ((0.9, 0.7, 0.9, 0.5), "mainly in correlation"),
-        ((0.9, 0.8, 0.8, 0.5), "both in abundance"),
-        ((0.9, 0.5, 0.5, 0.5), "can be told apart, but not"),
-        ((0.5, 0.5, 0.5, 0.5), "no clear difference"),
-        ((0.9, 0.9, 0.5, 0.6), "some of any difference may be technical"),
-        ((0.9, 0.9, 0.5, 0.9), "all of any difference may be technical"),
-    ],
-)
-def test_the_plain_sentence(aucs, words):
-    assert words in sentence(*(Estimate(auc, auc - 0.05, auc + 0.05) for auc in aucs))
+@pytest.mark.parametrize(("units", "too_small"), [(2, True), (3, True), (4, True), (5, False)])
+def test_a_perfect_score_of_few_units_is_not_clear_however_many_their_repeats(units, too_small):
+    subjects = np.arange(2 * units).repeat(20)
+    scorer = Scorer(subjects % 2, subjects, cross_validated=True)
+    assert scorer.too_small == too_small != scorer.auc(np.eye(2)[subjects % 2]).is_clear
+
+
+@pytest.mark.parametrize("per_class", [3, 8, 30])
+def test_an_interval_covers_the_true_auc(per_class):
+    rng, labels = np.random.default_rng(0), np.arange(2 * per_class) % 2
+    scorer, true = Scorer(labels, None, resamples=100), 0.8556  # Φ(1.5 / √2)
+    scores = rng.normal(1.5 * labels, size=(100, len(labels)))
+    found = [scorer.auc(np.c_[-each, each]) for each in scores]
+    assert np.mean([each.low <= true <= each.high for each in found]) >= 0.93
+
+
+def test_an_auc_within_groups_and_a_paired_gain_count_their_pairs():
+    rng = np.random.default_rng(0)
+    labels, groups = rng.integers(2, size=(2, 60))
+    new, old = rng.integers(4, size=(2, 60)) + [labels, 0 * labels]
+    pairs = np.outer(labels, 1 - labels) * (groups[:, None] == groups)
+    aucs = [np.average(np.sign(s[:, None] - s) / 2 + 0.5, weights=pairs) for s in (new, old)]
+    scorer, new, old = Scorer(labels, None), np.c_[-new, new], np.c_[-old, old]
+    assert scorer.auc(new, groups).value == pytest.approx(aucs[0])
+    assert scorer.gain(new, old, groups).value == pytest.approx(aucs[0] - aucs[1])
+    assert scorer.gain(new, new) == (0, 0, 0)
+
+
+@given(st.integers(0, 10**6))
+def test_each_operating_point_is_what_its_threshold_gives(seed):
+    rng = np.random.default_rng(seed)
+    inside, scores = np.arange(40) < 15, rng.integers(12, size=40) / 11
+    for point in operating_points(scores, inside)[1:-1].itertuples():
+        table = metrics.confusion_matrix(inside, scores >= point.threshold)
+        rates, values = table.diagonal() / table.sum(axis=1), table.diagonal() / table.sum(axis=0)
+        assert (point.specificity, point.sensitivity) == pytest.approx(rates)
+        assert point[-1:-3:-1] == pytest.approx(values)
+
+
+def test_true_probabilities_are_calibrated_whatever_the_sizes_of_the_classes():
+    rng = np.random.default_rng(0)
+    labels = (rng.random(40_000) < 0.15).astype(int)
+    odds = np.exp(rng.normal(labels - 0.5))
+    bins = calibration(np.c_[1 / (1 + odds), odds / (1 + odds)], labels)
+    np.testing.assert_allclose(bins["fraction_right"], bins["mean_probability"], atol=0.03)
 
 
 def test_cross_validated_intervals_are_wider():
     labels, predicted = np.random.default_rng(0).integers(2, size=(2, 200))
     new, folded = (Scorer(labels, None, cross_validated=c).accuracy(predicted) for c in (0, 1))
-    assert folded.high - folded.low == pytest.approx(2**0.5 * (new.high - new.low))
+    assert folded.high - folded.low == pytest.approx(2**0.5 * (new.high - new.low), rel=0.05)

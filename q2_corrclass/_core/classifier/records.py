@@ -7,11 +7,14 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Bools, Floats, Ints, check_codes
+from ..covariates import Covariate
 from ..model import EMPTY, Prediction
 from ..schema import MayBeMissing, check_names, stored
+from ..settings import Between
 from ..study import MAX_CLASSES, Study, TrainingSet
 from ..table import Groups, Table
 from .combiner import EVIDENCE
+from .decision import Decision
 from .importance import Differences
 from .model import Classifier, ClassifierSettings
 
@@ -31,6 +34,8 @@ class ClassifierSummary:
     compared: int
     weights: Annotated[Floats, len(EVIDENCE)]
     training: TrainingSet
+    reads_kept: Annotated[float | None, Between(0, 1)] = None  # if depths were matched
+    batch_column: str | None = None
 
 
 @stored("fitted-classifier")
@@ -55,10 +60,12 @@ class FittedClassifier:
             len(model.compared),
             model.weights(),
             study.training_set(),
+            model.reads_kept,
+            study.batches and study.batches.column,
         )
         return cls(labels.names, summary, model)
 
-    def classify(self, table: Table) -> "Classification":
+    def classify(self, table: Table, decision: Decision | None = None) -> "Classification":
         found = self.model.predict(table)
         if (found.status == EMPTY).all():
             raise ValueError(
@@ -68,10 +75,11 @@ class FittedClassifier:
         return Classification(
             self.classes,
             tuple(table.samples),
-            self.summary.training.held_out(table.samples),
+            ~self.summary.training.recognises(table),
             Prediction(found.scores, found.status, found.novelty, found.affinities),
             self.summary,
             missed=self.model.preparation.missed(table, self.model.explain()),
+            decision=decision or Decision(),
         )
 
 
@@ -85,21 +93,31 @@ class Design:
     subjects: Annotated[Ints, "labelled"]
     folds: Annotated[Ints, "labelled"]
     folds_asked: int
-    depth_alone: Annotated[Floats, "labelled", "classes"] | None  # probabilities
+    depth_alone: Annotated[Floats, "labelled", "classes"] | None  # held-out scores
     features: Annotated[tuple[str, ...], "features"]
     differences: Differences
     batches: Groups | None
     batch_alone: Annotated[Floats, "labelled", "classes"] | None
+    units: Annotated[Ints, "labelled"] | None = None  # if they are batches, and not subjects
+    covariates: tuple[Covariate, ...] = ()
+
+    @property
+    def independent(self) -> Ints:
+        return self.subjects if self.units is None else self.units
 
     def check(self, samples: int, classes: int) -> None:
         check_codes(self.rows, samples, "labelled samples")
         check_codes(self.labels, classes, "labels")
-        check_codes(np.r_[self.subjects, self.folds], samples, "subjects or folds")
+        check_codes(
+            np.r_[self.subjects, self.independent, self.folds], samples, "subjects or folds"
+        )
         found = self.differences
         check_codes(np.r_[found.highest, found.tightest], classes, "directions", least=-1)
         check_codes(found.partner, len(self.features), "partners", least=-1)
         if self.batches and len(self.batches.codes) != len(self.rows):
             raise ValueError("its batches have the wrong shape")
+        if any(len(each.values) != len(self.rows) for each in self.covariates):
+            raise ValueError("its covariates have the wrong shape")
 
 
 @stored("validation")
@@ -110,6 +128,8 @@ class Validation:
     batch_held_out: Annotated[Floats, "labelled", "classes", MayBeMissing] | None
     shuffled_aucs: Annotated[Floats, None]
     design: Design
+    structure: Annotated[Floats, "labelled", "classes"] | None = None  # apart from abundance
+    batch_to_batch: Annotated[Floats, "batches", "batches", MayBeMissing] | None = None  # AUCs
 
 
 @stored("classification")
@@ -122,13 +142,15 @@ class Classification:
     summary: ClassifierSummary
     validation: Validation | None = None
     missed: tuple[str, ...] = ()  # features that matter to the model, and that the table lacked
+    decision: Decision = Decision()
 
     def __post_init__(self) -> None:
         check_names(self.classes, "classes", least=2, most=MAX_CLASSES)
         check_names(self.samples, "samples")
         shape = len(self.samples), len(self.classes)
-        if self.prediction.affinities is None or self.probabilities.shape != shape:
+        if self.prediction.affinities is None or self.prediction.scores.shape != shape:
             raise ValueError("its predictions have the wrong shape")
+        self.decision.check(len(self.classes))
         if self.validation:
             self.validation.design.check(*shape)
 
@@ -142,7 +164,8 @@ class Classification:
 
     @property
     def probabilities(self) -> Floats:
-        return self.prediction.scores
+        """At the prevalences that the user gave. `prediction.scores` are for equal ones."""
+        return self.decision.probabilities(self.prediction.scores)
 
     @property
     def affinities(self) -> Floats:
@@ -155,4 +178,4 @@ class Classification:
     @property
     def predicted(self) -> Ints:
         """Each sample's class, or -1."""
-        return np.where(self.classified, self.probabilities.argmax(axis=1), -1)
+        return np.where(self.classified, self.decision.choose(self.prediction.scores), -1)

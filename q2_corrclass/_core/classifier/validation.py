@@ -2,10 +2,14 @@
 
 import numpy as np
 
+from ..arrays import Floats
 from ..assessment import Assessment, Result, Task, pooled
+from ..comparison.evidence import structure_alone
+from ..covariates import Covariate
+from ..folds import assign_folds
 from ..model import Prediction
-from ..splitters import Folds, LeftOutBatches, Shuffles
-from ..statistics.scores import auc
+from ..splitters import Folds, LeftOutBatches, Shuffles, SingleBatches
+from ..statistics.scores import Scorer, auc
 from ..study import Study
 from ..table import Table
 from .combiner import alone
@@ -19,6 +23,7 @@ def plan(settings: ClassifierSettings, folds: Folds, permutations: int) -> Asses
     tasks = [
         Task("folds", settings, folds),
         Task("batches", settings, LeftOutBatches()),
+        Task("cohorts", settings, SingleBatches(folds)),
         Task("shuffles", settings, Shuffles(folds, permutations)),
     ]
     if settings.rule != "calibrated":  # only that rule says what separates the classes
@@ -32,18 +37,25 @@ def validated(
     fitted: FittedClassifier,
     folds: Folds,
     results: dict[str, list[Result]],
+    covariates: tuple[Covariate, ...] = (),
 ) -> Classification:
     """The study's samples as they were held out, and the table's others by the final model."""
     held_out, labels = pooled(results["folds"], len(study)), study.labels.codes
     evidence = np.asarray(pooled(results.get("evidence", results["folds"]), len(study)).evidence)
-    rows, assigned, depth = (
-        table.samples.get_indexer(study.table.samples),
-        folds.assign(study),
-        study.depth,
-    )
+    rows, assigned = table.samples.get_indexer(study.table.samples), folds.assign(study)
     others = np.setdiff1d(np.arange(len(table.samples)), rows)
     final = fitted.model.predict_matched(study.scale.arrange(table.x[others]))
     found = Prediction.join([(rows, held_out), (others, final)], len(table.samples))
+    depth, batches, units = study.depth, study.batches, study.units
+    nested, by_batch, batch_alone = units is not study.subjects, None, None
+    if batches:
+        left_out = [Result(rows[:0], fitted.model.blank()), *results["batches"]]
+        by_batch = (held_out if nested else pooled(left_out, len(study))).scores
+        across = assign_folds(labels, study.subjects.codes, folds.cv, folds.random_state)
+        batch_alone = from_batch(batches.codes, labels, across)
+    structure = structure_alone(study, assigned, folds.random_state)
+    scorer = Scorer(labels, units.codes, cross_validated=True)
+    skills = _skill(scorer, alone(evidence, "abundance")), _skill(scorer, structure)
     design = Design(
         rows,
         labels,
@@ -53,17 +65,19 @@ def validated(
         None if depth is None else from_depth(depth, labels, assigned),
         tuple(table.features),
         find_differences(study, fitted.model.settings),
-        study.batches,
-        None if study.batches is None else from_batch(study.batches.codes, labels, assigned),
+        batches,
+        batch_alone,
+        units.codes if nested else None,
+        covariates,
     )
-    skills = (auc(labels, alone(evidence, kind)) for kind in ("abundance", "structure"))
-    by_batch = [Result(rows[:0], fitted.model.blank()), *results["batches"]]
     validation = Validation(
         evidence,
         design.differences.importances(*skills),
-        None if study.batches is None else pooled(by_batch, len(study)).scores,
+        by_batch,
         np.sort([each.score for each in results["shuffles"]]),
         design,
+        structure,
+        _batch_to_batch(study, folds, results.get("cohorts", [])),
     )
     return Classification(
         fitted.classes,
@@ -73,3 +87,23 @@ def validated(
         fitted.summary,
         validation,
     )
+
+
+def _skill(scorer: Scorer, scores: Floats | None) -> float:
+    """The AUC of some evidence if it is clear, so that importances agree with the findings."""
+    found = None if scores is None else scorer.auc(scores)
+    return found.value if found and found.is_clear else 0.5
+
+
+def _batch_to_batch(study: Study, folds: Folds, results: list[Result]) -> Floats | None:
+    if not (study.batches and results):
+        return None
+    labels, batches = study.labels.codes, study.batches.codes
+    matrix = np.full((batches.max() + 1,) * 2, np.nan)
+    for trained, result in zip(SingleBatches(folds).chosen(study), results):
+        scores = pooled([result], len(study)).scores
+        for tested in range(len(matrix)):
+            rows = (batches == tested) & ~np.isnan(scores[:, 0])
+            if len(np.unique(labels[rows])) > 1:
+                matrix[trained, tested] = auc(labels[rows], scores[rows])
+    return matrix

@@ -30,6 +30,17 @@ class Estimate(NamedTuple):
         return self.low > 0.5
 
 
+def shown(value: float) -> str:
+    """A score short of 1 is never shown as 1."""
+    return f"{min(value, 0.999) if value < 1 - 1e-12 else 1:.3f}"
+
+
+def interval(estimate: Estimate) -> str:
+    """Rounded outward."""
+    low, high = np.floor(estimate.low * 1000 + 1e-6), np.ceil(estimate.high * 1000 - 1e-6)
+    return f"{low / 1000 + 0:.3f} to {high / 1000 + 0:.3f}".replace("-", "−")
+
+
 class Scorer:
     """Scores predictions of fixed labels. Classes without a sample are left out of the means.
 
@@ -70,6 +81,10 @@ class Scorer:
         """The mean over classes of the AUC of that class against the rest. Samples are compared
         only `within` their group, if given."""
         return self._auc_estimate(_mean_of_classes(*self._pairs(scores, within)))
+
+    def class_aucs(self, scores: Floats) -> dict[int, float]:
+        ordered, total = Scorer(self.labels, None, resamples=0)._pairs(scores, None)[..., 0]
+        return dict(zip(self.classes.tolist(), (ordered / total).tolist()))
 
     def gain(self, scores: Floats, base: Floats, within: Ints | None = None) -> Estimate:
         """The AUC of `scores` less that of `base`, with both taken on the same resamples."""
@@ -134,9 +149,10 @@ class Scorer:
         t (1 − t) `variance(t)`. One unit's error moves it by a `step`.
         """
         value, relative = float(values[0]), self.width**2 * variance(TRUE_SCORES)
-        if len(self.counts) < len(self.labels) and 0 < value < 1:
+        if len(self.counts) < len(self.labels):
             # Repeats make a unit worth more than one sample, as far as the units can show that.
-            seen = values.var() / (value * (1 - value) * variance(values[:1])[0])
+            expected = value * (1 - value) * variance(values[:1])[0]
+            seen = (values.var() + step**2) / (expected + step**2)
             seen = np.clip(seen, len(self.counts) / len(self.labels), 1)
             worth = np.average([1, seen], weights=[DOUBT, self.members.min() - 1])
             relative, step = relative * worth, step * worth
@@ -150,6 +166,9 @@ class Scorer:
 
 
 def _mean_of_classes(right: Floats, total: Floats) -> Floats:
+    right, total = right[total[:, 0] > 0], total[total[:, 0] > 0]
+    if not len(total):  # no two samples can be compared
+        return np.zeros(1)
     whole = (total > 0).all(axis=0)  # a resample may lack a class
     return (right[:, whole] / total[:, whole]).mean(axis=0)
 

@@ -2,21 +2,22 @@
 
 from q2_types.feature_data import FeatureData
 from q2_types.sample_data import SampleData
-from qiime2.plugin import Visualization
+from qiime2.plugin import List, Str, Visualization
 
 from ..._actions.classifier import classify_samples, predict_classification
+from ..._core.classifier.decision import Decision
 from ..._examples import classifier as examples
 from ..._types.records import ClassAffinities, CorrelationClassifier
 from ..._types.upstream import AnyTable, ClassifierPredictions, Importance, Probabilities
-from ..classifier import CLASSIFIER, PAPERS, TABLE, TAXONOMY, VALIDATING
-from ..plugin import Described, plugin, register, shared
+from ..classifier import CLASSIFIER, COVARIATES, PAPERS, TABLE, TAXONOMY, VALIDATING
+from ..plugin import Described, described, plugin, register, shared
 
 PREDICTIONS: Described = {
     "predictions": (SampleData[ClassifierPredictions], "Each classifiable sample's class."),
     "probabilities": (
         SampleData[Probabilities],
-        "The probability of each class, if all were equally common. Those of the published rule "
-        "are not calibrated.",
+        "The probability of each class, if all were equally common or at the given prevalences. "
+        "Those of the published rule are not calibrated.",
     ),
     "affinities": (
         SampleData[ClassAffinities],
@@ -41,7 +42,7 @@ register(
         "a label are predicted by the final classifier."
     ),
     inputs=TABLE | TAXONOMY,
-    parameters=VALIDATING,
+    parameters=VALIDATING | COVARIATES,
     outputs={
         **CLASSIFIER,
         **PREDICTIONS,
@@ -64,7 +65,20 @@ register(
         "table": (AnyTable, "New samples, processed as the training samples were."),
         "classifier": (CorrelationClassifier, "From fit-classifier or classify-samples."),
     },
-    parameters=shared("n_jobs"),
+    parameters={
+        "prevalences": (
+            List[Str],
+            "How common each class is among such samples, each as CLASS=FRACTION, such as "
+            "case=0.05. One class may be left to take the rest. By default all are equally common.",
+        ),
+        **described(
+            Decision,
+            cutoff="For two classes: call positive_class when its probability is at least this, "
+            "as chosen in the separation plot. By default the likelier class is called.",
+        ),
+        "positive_class": (Str, "The class that the cutoff is for."),
+        **shared("n_jobs"),
+    },
     outputs=PREDICTIONS,
     cite=PAPERS,
     examples={"new_samples": examples.predict},

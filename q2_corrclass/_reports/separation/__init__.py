@@ -2,11 +2,12 @@
 
 import pandas as pd
 
+from ..._core.classifier.conclusions import cautions, conclude
 from ..._core.classifier.evaluation import Evaluation
 from ..._core.classifier.records import Classification
 from ..page import Page
 from ..taxonomy import add_missed
-from . import batches, explanation, features, overview, performance, samples
+from . import batches, covariates, explanation, features, overview, performance, samples, thresholds
 
 
 def draw(
@@ -17,17 +18,51 @@ def draw(
     taxonomy: pd.DataFrame | None,
 ) -> None:
     page = Page(output_dir, f"Classification by {record.summary.column}")
-    add_missed(page, record.missed)
-    if truth.scores:
-        performance.scores(page, record, truth)
-    overview.cautions(page, record, truth)
-    if truth.evidence:
-        explanation.add(page, record, truth)
-    if truth.batches:
-        batches.add(page, truth.batches)
-    samples.add(page, record, truth)
-    if truth.scores:
-        performance.errors(page, record, truth)
+    findings = conclusion(page, record, truth)
+    samples.title_figure(page, record, truth)
+    scores(page, record, truth, findings)
     features.add(page, record, importances, taxonomy)
+    samples.add(page, record, truth)
+    overview.facts(page, record, truth)
     overview.methods(page, record, truth)
     page.write()
+
+
+def conclusion(page: Page, record: Classification, truth: Evaluation) -> dict[str, str]:
+    """Opens the page. Gives the findings that are left for their own sections, by name."""
+    findings = conclude(record, truth)
+    page.findings(findings)
+    add_missed(page, record.missed)
+    for caution in cautions(record, truth):
+        page.text(caution, "warning")
+    return {each.name: each.text for each in findings if each.role == "detail"}
+
+
+def scores(page: Page, record: Classification, truth: Evaluation, details: dict[str, str]) -> None:
+    """Every section that rests on known labels."""
+
+    def tell(*names: str) -> None:
+        for name in filter(details.__contains__, names):
+            page.text(details[name])
+
+    if not truth.scores:
+        performance.counts(page, record)
+        return
+    page.section("Scores")
+    performance.scores(page, record, truth)
+    tell("overlap")
+    if truth.evidence:
+        page.section("What separates the classes")
+        tell("abundance", "structure", "depth")
+        explanation.add(page, record, truth)
+    if truth.batches:
+        page.section(f"Batches ({truth.batches.column})")
+        tell("batch", "transfer")
+        batches.add(page, truth.batches)
+    if truth.covariates:
+        page.section("Covariates")
+        tell("covariates", "beyond covariates")
+        covariates.add(page, truth.covariates, truth.scores["AUC"])
+    performance.errors(page, record, truth)
+    if "AUC" in truth.scores:
+        thresholds.add(page, record, truth)

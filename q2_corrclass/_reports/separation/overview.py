@@ -1,5 +1,7 @@
 """What a reader must know about the samples, features and settings behind the numbers."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -8,53 +10,13 @@ from ..._core.classifier.evaluation import Evaluation
 from ..._core.classifier.published import USUAL_MAX_DIMENSION
 from ..._core.classifier.records import Classification
 from ..._core.model import EMPTY, UNLIKE
+from ..._core.statistics.scores import RESAMPLES
 from ..._text import count, some
-from ..page import Page, listed
+from ..labels import listed
+from ..page import Page
 
 
-def cautions(page: Page, record: Classification, truth: Evaluation) -> None:
-    trained = np.count_nonzero(~record.held_out)
-    if trained and truth.scores and record.held_out[truth.scored].all():
-        caution = "They are left out of the scores."
-    else:
-        caution = "Their predictions are far better than those of new samples would be."
-    if trained:
-        page.text(
-            f"The classifier was trained on {trained:,} of these samples, to judge by their IDs. "
-            f"{caution} For honest scores on a training set, use classify-samples.",
-            "warning",
-        )
-    if truth.scores and not (truth.subject_column and _kept_together(record)):
-        page.text(
-            "No subjects were given, so this assumed independent samples. If some come from the "
-            "same person, animal or family, the scores may be far too good: give subjects.",
-            "warning",
-        )
-    if truth.strangers:
-        page.text(
-            f"The classifier has no class for {count(sum(truth.strangers.values()), 'sample')} "
-            f"labelled {some(truth.strangers)}. They are left out of the scores.",
-            "warning",
-        )
-    if not truth.scores:
-        predicted = np.bincount(record.predicted[record.classified], minlength=len(record.classes))
-        page.text(
-            f"The {record.summary.settings.rule} rule classified "
-            f"{count(predicted.sum(), 'sample')}, "
-            f"with {np.count_nonzero(record.status == UNLIKE):,} unlike every class. "
-            "No labels are known, so there are no scores.",
-            "finding",
-        )
-        page.table(
-            pd.DataFrame({"predicted class": record.classes, "samples": predicted}), "counts"
-        )
-
-
-def _kept_together(record: Classification) -> bool:
-    return record.validation is None or record.summary.training.subjects.column is not None
-
-
-def methods(page: Page, record: Classification, truth: Evaluation) -> None:
+def facts(page: Page, record: Classification, truth: Evaluation) -> None:
     summary, training, settings = record.summary, record.summary.training, record.summary.settings
     samples = np.array(record.samples, object)
     sizes = ", ".join(f"{name} ({size:,})" for name, size in zip(record.classes, summary.sizes))
@@ -79,8 +41,8 @@ def methods(page: Page, record: Classification, truth: Evaluation) -> None:
         plan = f"{folds} stratified folds"
         if folds < design.folds_asked:
             plan += f" (the smallest class allows no more; {design.folds_asked} were asked for)"
-        if training.subjects.column:
-            plan += f", keeping together each of {count(design.subjects.max() + 1, 'subject')}"
+        if truth.unit_column:
+            plan += f", keeping together each of {count(truth.units, *truth.unit_names)}"
         facts["Cross-validation"] = f"{plan}. Everything is learned inside the folds."
     reasons = {
         "no label (classified by the final model)" if record.validation else "no label": (
@@ -96,16 +58,107 @@ def methods(page: Page, record: Classification, truth: Evaluation) -> None:
             f"alpha {settings.alpha:g}; artificial dimensions from 2 to at most {largest}, "
             f"in steps of {settings.dimension_step}"
         )
-    else:
+    elif settings.rule == "calibrated":
         weights = (f"{kind} {weight:.2f}" for kind, weight in zip(EVIDENCE, summary.weights))
         facts["Weights of the evidence"] = ", ".join(weights)
     facts["Other settings" if "Settings" in facts else "Settings"] = (
         f"min_prevalence {settings.min_prevalence:g}; prior {settings.prior}; "
+        f"match_depth {settings.match_depth}; "
         f"random_state {settings.random_state}"
     )
     page.section("Samples, features and settings")
-    page.facts(facts)
+    page.facts(facts, download="settings")
+    if twice := training.duplicates:
+        rows = [(sample, ids[0]) for ids in twice for sample in ids[1:]]
+        frame = pd.DataFrame(rows, columns=["sample-id", "duplicate of"])
+        page.download("duplicates", frame, "Training samples entered more than once")
     left_out = [(sample, reason) for reason, ids in reasons.items() for sample in ids]
     if left_out:
         frame = pd.DataFrame(left_out, columns=["sample-id", "reason"])
         page.download("not-trained-on", frame, "Samples not trained on")
+
+
+def methods(page: Page, record: Classification, truth: Evaluation, how: str = "") -> None:
+    """`how` says how a rule other than the calibrated and the published one decides."""
+    summary, kind = record.summary, record.summary.training.kind
+    sizes = ", ".join(f"{name}, {size:,}" for name, size in zip(record.classes, summary.sizes))
+    sentences = [
+        f"A classifier of {summary.column} was trained on {count(summary.sizes.sum(), 'sample')} "
+        f"({sizes}), using {summary.kept:,} of {count(summary.features, 'feature')}, read as "
+        f"{kind}{' values' * (kind == 'continuous')}."
+    ]
+    if summary.reads_kept is not None:
+        sentences.append(
+            "The classes were subsampled to the same distribution of sequencing depth"
+            + ", taking each sample's smallest proportion as one read" * (kind == "proportions")
+            + f", which kept {summary.reads_kept:.0%} of the reads."
+        )
+    sentences += [how or _rule(record), *_decision(record), *_assessment(record, truth)]
+    page.methods(" ".join(sentences), cite=("racedo2021",))
+
+
+def _rule(record: Classification) -> str:
+    if record.summary.settings.rule == "published":
+        return (
+            "Each sample was assigned to the class whose correlation structure it distorted least "
+            f"(Racedo et al. 2021), with alpha = {record.summary.settings.alpha:g}."
+        )
+    if record.summary.settings.rule != "calibrated":
+        return "Samples were classified by a logistic model of this panel of features."
+    words = (
+        "similarity of feature ranks (kernel ridge regression)",
+        "shifts in abundance (a linear discriminant)",
+        "fit to each class's correlations",
+        "the distortion φ of those correlations (Racedo et al. 2021)",
+    )
+    weights = record.summary.weights
+    parts = [f"{words[kind]}, weight {weights[kind]:.2f}" for kind in np.argsort(-np.abs(weights))]
+    return (
+        "Class probabilities combined four kinds of evidence, weighted in an inner "
+        f"cross-validation. From the most to the least decisive, they were: {'; '.join(parts)}."
+    )
+
+
+def _decision(record: Classification) -> Iterator[str]:
+    decision = record.decision
+    if decision.prevalences is not None:
+        given = (f"{name}, {each:.3g}" for name, each in zip(record.classes, decision.prevalences))
+        yield f"Probabilities were adjusted to the prevalence of each class ({'; '.join(given)})."
+    if decision.cutoff is not None:
+        yield (
+            f"A sample was called {record.classes[decision.positive]} when its probability of that "
+            f"class was {decision.cutoff:g} or more."
+        )
+
+
+def _assessment(record: Classification, truth: Evaluation) -> Iterator[str]:
+    one, several = truth.unit_names
+    if record.validation:
+        folds = len(np.unique(record.validation.design.folds))
+        whole = f" that kept each {one} ({truth.unit_column}) whole" * bool(truth.unit_column)
+        yield (
+            f"Performance was estimated by stratified {folds}-fold cross-validation{whole}, with "
+            "feature filtering and all fitting inside the folds."
+        )
+        if twice := record.summary.training.duplicates:
+            yield f"Duplicates ({count(len(twice), 'set')} of equal samples) stayed in one fold."
+    else:
+        yield f"It was applied to {count(record.classified.sum(), 'sample')}."
+    if truth.scores:
+        yield (
+            f"Scores are over {count(len(truth.scored), f'{truth.basis} sample')}, and 95% "
+            f"intervals come from {RESAMPLES} bootstrap resamples of {several}, widened for their "
+            f"number{' and for the overlap of training sets' * bool(record.validation)}."
+        )
+    batches = truth.batches
+    if test := truth.permutation:
+        within = f" within {batches.column}" if batches and not batches.are_units else ""
+        yield f"The p-value is from {test['permutations']:,} permutations of {several}{within}."
+    if batches and batches.left_out and not batches.are_units:
+        yield f"Each batch ({batches.column}) was also left out of training in turn."
+    if truth.covariates:
+        yield (
+            f"Covariates ({some(truth.covariates.each, 50)}) were modelled by ridge regression on "
+            "the same folds, with and without the classifier's held-out log-odds, and the two "
+            "AUCs were compared by a paired bootstrap."
+        )

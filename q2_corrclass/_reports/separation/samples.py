@@ -1,4 +1,4 @@
-"""The samples one by one: affinities (Racedo 2021, Figure 4) and probabilities."""
+"""The samples one by one: the evidence that decided, probabilities, and Racedo's Figure 4."""
 
 from typing import Any
 
@@ -10,158 +10,161 @@ from ..._core.classifier.evaluation import Evaluation
 from ..._core.classifier.records import STATUSES, Classification
 from ..._core.model import UNLIKE
 from ..._core.order import at_most
+from ..._core.statistics.curves import log_odds
+from ..._core.statistics.scores import shown
 from ..._text import count
-from ..page import GREY, Page, named_axis, plain, style
+from ..colours import DOUBTFUL, style
+from ..labels import plain, plain_names
+from ..page import Page
 
-MAX_POINTS = 2000  # more make a page slow, and hide each other
-MAX_PLOTTED_NUMBERS = 80_000  # points × classes
+MAX_POINTS = 4000  # more make a page slow, and hide each other
+MAX_PLOTTED_NUMBERS = 150_000  # points × classes
 MAX_SAVED_NUMBERS = 400_000  # samples × classes: beyond this the download would swell the report
 
 
-def add(page: Page, record: Classification, truth: Evaluation) -> None:
-    rows = np.flatnonzero(record.classified)
-    most = min(MAX_POINTS, MAX_PLOTTED_NUMBERS // len(record.classes))
-    drawn = at_most(rows, most)
-    groups = _groups(record, truth, drawn)
-    page.section("Separation")
-    page.text(
-        "Each point is a sample. Its affinity ψ̄ to a class is high when adding it to that class "
-        "barely distorts the class's correlation structure. "
-        + (
-            "The published rule picks the class with the highest affinity."
-            if record.summary.settings.rule == "published"
-            else "The calibrated rule weighs other evidence too, so the colours show its "
-            "predictions, and need not follow the diagonal."
+class Plots:
+    """The figures of one set of drawn samples, which the title figure holds for all of them."""
+
+    def __init__(self, page: Page, record: Classification, truth: Evaluation) -> None:
+        self.page, self.record, self.truth = page, record, truth
+        classified, predicted = np.flatnonzero(record.classified), record.predicted
+        self.groups = np.full(len(predicted), -1) if truth.scores else predicted
+        self.groups[truth.scored] = truth.labels[truth.scored]
+        doubtful = (record.status == UNLIKE) | ((self.groups >= 0) & (self.groups != predicted))
+        always = classified[doubtful[classified]]
+        rest = at_most(np.setdiff1d(classified, always), max(MAX_POINTS - len(always), 1000))
+        self.rows = np.union1d(always, rest)
+        self.note = ""
+        if len(self.rows) < len(classified):
+            self.note = (
+                f" Of {count(len(classified), 'sample')}, all that are misclassified or unlike "
+                f"every class are drawn, with a random {len(rest):,} others."
+            )
+        ranked = _most_confused(record, self.groups)
+        self.offered = np.sort(ranked[: max(2, MAX_PLOTTED_NUMBERS // len(self.rows))])
+        self.pair = self.offered.searchsorted(np.sort(ranked[:2])).tolist()
+        if len(self.offered) < len(ranked):
+            self.note += f" The {len(self.offered)} most confused classes can be chosen."
+
+    def samples(self) -> dict[str, Any]:
+        record, rows = self.record, self.rows
+        return {
+            "ids": [plain(record.samples[row]) for row in rows],
+            "names": plain_names(record.classes),
+            "styles": [style(label) for label in range(len(record.classes))],
+            "doubtful": DOUBTFUL,
+            "grouping": "Known class" if self.truth.scores else "Predicted class",
+            "offered": self.offered,
+            "groups": self.groups[rows],
+            "known": self.truth.labels[rows],
+            "predicted": record.predicted[rows],
+            "unlike": (record.status[rows] == UNLIKE).astype(int),
+        }
+
+    def figure(
+        self, name: str, form: str, values: Floats, title: str, caption: str, **view: Any
+    ) -> None:
+        """`title` is of an axis, with CLASS in the place of its class."""
+        names = [self.record.classes[label] for label in self.offered]
+        menus = {"across": "Across", "up": "Up"} if form == "pair" else {"across": "Class"}
+        controls: list[dict[str, Any]] = [
+            {"name": key, "label": label, "options": names, "value": value}
+            for (key, label), value in zip(menus.items(), self.pair)
+            if len(self.record.classes) > 2
+        ]
+        view |= {"form": form, "title": title, "values": values[self.rows][:, self.offered].T}
+        if name == "separation":
+            ids = [self.record.samples[row] for row in self.rows]
+            controls.append({"name": "sample", "label": "Find sample", "search": ids, "value": -1})
+            view["samples"] = self.samples()
+        layout = {"showlegend": True} | ({"height": 560, "width": 900} if form == "pair" else {})
+        layout["legend"] = {"title": {"text": "Known class" if self.truth.scores else "Predicted"}}
+        drawn = {"view": "separation", "data": view, "controls": controls}
+        self.page.figure(name, [], layout, caption=caption + self.note, **drawn)
+
+    def affinities(self, name: str, decides: str) -> None:
+        caption = (
+            "Each sample's affinity ψ̄ to two classes, as in Figure 4 of Racedo et al. 2021. It is "
+            f"high when adding the sample barely distorts the class's correlations. {decides}"
         )
-    )
-    if len(drawn) < len(rows):
-        page.text(f"A random {len(drawn):,} of {count(len(rows), 'sample')} are drawn.", "note")
-    _affinities(page, record, groups)
-    page.section("Probabilities")
-    page.text(
-        "These are the affinities scaled to sum to 1. They are uncalibrated: use them to rank "
-        "samples, and do not read them as chances."
-        if record.summary.settings.rule == "published"
-        else "These are for equally common classes. Where a class is rare among the samples you "
-        "test, its real chance is lower."
-    )
-    _probabilities(page, record, truth, groups)
-    page.download("samples", _table(record, truth), "Every sample")
+        self.figure(name, "pair", self.record.affinities, "Affinity to CLASS", caption, log=True)
 
 
-def _groups(
-    record: Classification, truth: Evaluation, drawn: Ints
-) -> list[tuple[Ints, dict[str, Any]]]:
-    """The drawn samples by predicted class, each with its markers. Wrong ones are hollow."""
-    predicted, labels = record.predicted, truth.labels
-    names = [plain(name) for name in record.classes]
-    wrong = (labels >= 0) & (labels != predicted)
-    groups = []
-    for label, name in enumerate(record.classes):
-        for missed in (False, True):
-            rows = drawn[(predicted[drawn] == label) & (wrong[drawn] == missed)]
-            marker = style(label) | {"size": 8 if len(drawn) < 500 else 5, "opacity": 0.8}
-            marker["symbol"] = f"{marker['symbol']}{'-open' * missed}"
-            text = [
-                f"{plain(record.samples[row])}<br>predicted: {names[label]}"
-                + (f"<br>known: {names[labels[row]]}" if labels[row] >= 0 else "")
-                + (f"<br>{STATUSES[UNLIKE]}" if record.status[row] == UNLIKE else "")
-                for row in rows
-            ]
-            trace = {"mode": "markers", "marker": marker, "text": text}
-            if len(rows):
-                groups.append((rows, trace | {"name": plain(name, 30) + " (wrongly)" * missed}))
-    return groups
-
-
-def _affinities(page: Page, record: Classification, groups: list[tuple[Ints, dict]]) -> None:
-    drawn = record.affinities[np.concatenate([rows for rows, _ in groups])]
-    ends = np.array([drawn.min() / 1.2, drawn.max() * 1.2])
-
-    def along(label: int) -> list[Floats]:
-        return [record.affinities[rows, label] for rows, _ in groups] + [ends]
-
-    def title(label: int) -> str:
-        return f"Affinity to {plain(record.classes[label], 50)}"
-
-    hover = {"hovertemplate": "%{text}<br>affinities: %{x:.3g}, %{y:.3g}<extra></extra>"}
-    line = {"mode": "lines", "line": {"color": GREY, "width": 1}, "hoverinfo": "skip"}
-    looks = [trace | hover for _, trace in groups] + [line | {"showlegend": False}]
-    traces = [look | {"x": x, "y": y} for look, x, y in zip(looks, along(0), along(1))]
-    axis = {"type": "log", "range": np.log10(ends), "constrain": "domain", "exponentformat": "e"}
-    axis |= {"minorloglabels": "complete"}
-    layout = {
-        "xaxis": axis | {"title": {"text": title(0)}},
-        "yaxis": axis | {"title": {"text": title(1)}, "scaleanchor": "x"},
-        "legend": {"title": {"text": "Predicted as"}},
-        "showlegend": True,
-        "height": 560,
-        "width": 840,
-    }
-    menus = [
-        {
-            "label": label,
-            "selected": selected,
-            "options": [
-                {"label": name, "data": {x: along(c)}, "layout": {f"{x}axis.title.text": title(c)}}
-                for c, name in enumerate(record.classes)
-            ],
+def title_figure(page: Page, record: Classification, truth: Evaluation) -> None:
+    plots, odds = Plots(page, record, truth), log_odds(record.prediction.scores)
+    if record.summary.settings.rule == "published":
+        plots.affinities("separation", "The higher affinity decides.")
+        return
+    who = f"Each point is a {truth.basis} sample" if truth.scores else "Each point is a sample"
+    caption = f"{who}, placed by all the evidence that decided its {record.summary.column}."
+    auc = shown(truth.scores["AUC"].value) if "AUC" in truth.scores else ""
+    if len(record.classes) == 2:
+        caption += " The dashed line is the boundary between the classes."
+        caption += f" The order of the points gives the AUC of {auc}." * bool(auc)
+        boundary = record.decision.boundary()
+        plots.figure("separation", "rows", odds, "Log-odds of CLASS", caption, boundary=boundary)
+    else:
+        caption += " On the dashed line the two classes are equally likely."
+        caption += f" Each axis gives its class's AUC, and the mean of all is {auc}." * bool(auc)
+        aucs = {
+            str(label): f"{record.classes[label]} against the rest: AUC {shown(area)}."
+            for label, area in truth.class_aucs.items()
         }
-        for selected, (x, label) in enumerate((("x", "Across"), ("y", "Up")))
-        if len(record.classes) > 2
-    ]
-    page.figure("separation", traces, layout, menus)
+        plots.figure("separation", "pair", odds, "Log-odds of CLASS", caption, aucs=aucs)
 
 
-def _probabilities(
-    page: Page, record: Classification, truth: Evaluation, groups: list[tuple[Ints, dict]]
-) -> None:
-    classes = record.classes
-    # Samples stand in a row for their known class, with one more row for those that have none.
-    lane = np.where(truth.labels >= 0, truth.labels, len(classes))
-    lanes, lane = np.unique(lane, return_inverse=True)
-    height = lane + np.random.default_rng(0).uniform(-0.3, 0.3, len(lane))
-    options = [
-        {
-            "label": name,
-            "data": {"x": [record.probabilities[rows, label].round(4) for rows, _ in groups]},
-            "layout": {"xaxis.title.text": f"Probability of {plain(name, 50)}"},
-        }
-        for label, name in enumerate(classes)
-    ]
-    hover = {"hovertemplate": "%{text}<br>probability: %{x:.3f}<extra></extra>"}
-    first: Any = options[0]
-    traces = [
-        trace | hover | {"x": x, "y": height[rows]}
-        for (rows, trace), x in zip(groups, first["data"]["x"])
-    ]
-    names = [(*classes, "(not known)")[index] for index in lanes]
-    layout = {
-        "xaxis": {"title": {"text": first["layout"]["xaxis.title.text"]}, "range": [-0.02, 1.02]},
-        "yaxis": named_axis(names, "Known class") | {"range": [len(names) - 0.5, -0.5]},
-        "legend": {"title": {"text": "Predicted as"}},
-        "showlegend": True,
-        "height": min(900, 240 + 40 * len(names)),
-    }
-    menu = {"label": "Probability of", "selected": 0, "options": options}
-    page.figure("probabilities", traces, layout, [menu])
+def add(page: Page, record: Classification, truth: Evaluation) -> None:
+    plots, rule = Plots(page, record, truth), record.summary.settings.rule
+    page.section("The samples")
+    if rule == "published":
+        caption = (
+            "The affinities, scaled to sum to 1. They are uncalibrated, and only rank samples."
+        )
+    elif record.decision.prevalences is None:
+        caption = "Each sample's probability of one class, if all classes were equally common."
+    else:
+        caption = "Each sample's probability of one class, at the prevalences that were given."
+    axis = {"range": [-0.02, 1.02], "boundary": None}
+    title = "Probability of CLASS"
+    plots.figure("probabilities", "rows", record.probabilities, title, caption, **axis)
+    if rule == "calibrated":
+        plots.affinities("affinities", "It is a small part of the evidence, and does not decide.")
+    table = _table(record, truth)
+    page.text("Samples that are unlike every class come first, and then the least certain.")
+    order = np.lexsort((record.probabilities.max(axis=1), record.status < UNLIKE))
+    headers = {"sample-id": "Sample", "known": "Known class", "prediction": "Predicted class"}
+    headers |= {"probability": "Its probability", "status": "Status", "held_out": "Held out"}
+    listed = table.iloc[order][[name for name in headers if truth.scores or name != "known"]]
+    page.table(listed, headers=headers, shown=10, most=len(table))
+    page.download("samples", table, "Every sample")
+
+
+def _most_confused(record: Classification, groups: Ints) -> Ints:
+    """The classes, from the two that take most of each other's probability down."""
+    rows, classes = groups >= 0, len(record.classes)
+    taken = np.zeros((classes, classes))
+    np.add.at(taken, groups[rows], record.prediction.scores[rows])
+    taken /= np.maximum(np.bincount(groups[rows], minlength=classes), 1)[:, None]
+    first, second = np.triu_indices(classes, 1)
+    pairs = np.argsort(-(taken + taken.T)[first, second], kind="stable")
+    return pd.unique(np.c_[first, second][pairs].ravel())
 
 
 def _table(record: Classification, truth: Evaluation) -> pd.DataFrame:
-    names = np.array([*record.classes, ""], object)
+    names, probabilities = np.array([*record.classes, ""], object), record.probabilities
     columns: dict[str, Any] = {
         "sample-id": record.samples,
         "known": names[truth.labels],
         "prediction": names[record.predicted],
-        "probability": record.probabilities.max(axis=1),
+        "probability": probabilities[np.arange(len(probabilities)), record.predicted],
         "status": STATUSES[record.status],
-        "held_out": np.where(record.held_out, "yes", "no"),
+        "held_out": np.where(truth.held_out, "yes", "no"),
     }
     if record.validation:
         design = record.validation.design
         columns["fold"] = pd.Series(design.folds + 1, design.rows, "Int64")
     if 2 * record.affinities.size <= MAX_SAVED_NUMBERS:
         for label, name in enumerate(record.classes):
-            columns[f"probability of {name}"] = record.probabilities[:, label]
+            columns[f"probability of {name}"] = probabilities[:, label]
             columns[f"affinity to {name}"] = record.affinities[:, label]
     return pd.DataFrame(columns, range(len(record.samples)))

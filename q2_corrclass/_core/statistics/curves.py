@@ -1,0 +1,54 @@
+"""What a class's probability gives at each cut-off, and whether it is calibrated."""
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Bools, Floats, Ints
+
+CUTOFFS = np.arange(1001) / 1000
+MAX_CURVE_POINTS = 400
+MAX_BINS, PER_BIN = 10, 20  # of a calibration curve: fewer samples in a bin would show only noise
+
+
+def log_odds(probabilities: Floats) -> Floats:
+    """Of each class against the rest. They stay finite where a probability rounds to 0 or 1."""
+    rest = probabilities @ (1 - np.eye(probabilities.shape[1]))
+    return np.log(probabilities.clip(1e-300)) - np.log(rest.clip(1e-300))
+
+
+def called(scores: Floats, cutoffs: Floats = CUTOFFS) -> Ints:
+    """How many of the scores are at each cut-off or above."""
+    return len(scores) - np.sort(scores).searchsorted(cutoffs)
+
+
+def operating_points(scores: Floats, inside: Bools, cutoffs: Floats | None = None) -> pd.DataFrame:
+    """At the cut-offs, or else at the scores themselves, from the strictest down. The predictive
+    values are for the class's prevalence among these samples."""
+    if cutoffs is None:
+        cutoffs = np.r_[np.inf, np.unique(scores)[::-1]]
+        cutoffs = cutoffs[np.unique(np.linspace(0, len(cutoffs) - 1, MAX_CURVE_POINTS).astype(int))]
+    true, false = called(scores[inside], cutoffs), called(scores[~inside], cutoffs)
+    members, others = inside.sum(), (~inside).sum()
+    with np.errstate(invalid="ignore"):
+        columns = {
+            "false_positive_rate": false / others,
+            "sensitivity": true / members,
+            "threshold": cutoffs,
+            "specificity": 1 - false / others,
+            "positive_predictive_value": true / (true + false),
+            "negative_predictive_value": (others - false) / (len(scores) - true - false),
+        }
+    return pd.DataFrame(columns)
+
+
+def calibration(probabilities: Floats, labels: Ints) -> pd.DataFrame:
+    """How often the likeliest class is the right one, by its probability, in bins of equal size.
+    Classes weigh the same, as the probabilities assume."""
+    confidence, weights = probabilities.max(axis=1), 1 / np.bincount(labels)[labels]
+    right = probabilities.argmax(axis=1) == labels
+    bins = np.clip(len(labels) // PER_BIN, 1, MAX_BINS)
+    rows = [
+        (len(each), *(np.average(v[each], weights=weights[each]) for v in (confidence, right)))
+        for each in np.array_split(np.argsort(confidence, kind="stable"), bins)
+    ]
+    return pd.DataFrame(rows, columns=["samples", "mean_probability", "fraction_right"])
