@@ -197,7 +197,7 @@ def test_the_matrix_shows_a_cohort_that_does_not_carry_over(rng):
 @either_kind
 def test_three_against_three_show_nothing_even_if_perfect(rng, read):
     x, labels = nulls.halves(POPULATION, rng, 6)
-    x[labels == 1, :60] = 0
+    x[labels == 1, :60] = x[labels == 0, 60:] = 0
     findings, truth = analyse(read(x), labels)
     assert truth.scores["AUC"].value == 1 and truth.scores["AUC"].low < 0.5
     assert {findings[name].verdict for name in BIOLOGY} == {"cannot tell"}

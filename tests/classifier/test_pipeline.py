@@ -48,10 +48,10 @@ def test_random_labels_on_repeated_measures_score_chance(run):
 @pytest.mark.parametrize("rule", ["calibrated", "published"])
 def test_a_fold_is_predicted_by_a_model_of_the_other_folds(actions, run, column, rule):
     x, labels = marked(1, 15, 20)
-    results, page, table = run(x, labels, rule=rule)
+    results, page, table = run(x, labels, rule=rule, match_depth=False)
     out, samples = (table("samples")["fold"] == 1).to_numpy(), np.array(ids("simulated", 30))
     others = table_artifact(x[~out], samples=samples[~out])
-    (classifier,) = actions.fit_classifier(others, column(labels), rule=rule)
+    (classifier,) = actions.fit_classifier(others, column(labels), rule=rule, match_depth=False)
     alone = actions.predict_classification(table_artifact(x[out], samples=samples[out]), classifier)
     pd.testing.assert_frame_equal(
         results.probabilities.view(pd.DataFrame)[out], alone.probabilities.view(pd.DataFrame)
@@ -143,6 +143,7 @@ def test_training_samples_never_pass_as_held_out(actions, classifier, column, pa
     x, labels = marked(0, 12, 20)[0], ["a"] * 12 + ["b"] * 11 + ["c"]
 
     def page(samples):
+        x[:] += np.char.startswith(samples, "new")[:, None]
         found = actions.predict_classification(table_artifact(x, samples=samples), classifier)
         (plot,) = actions.separation_plot(found.affinities, metadata=column(labels, samples))
         return page_text(plot)

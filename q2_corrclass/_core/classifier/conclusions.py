@@ -276,7 +276,7 @@ def _overlap(record: Classification, truth: Evaluation) -> Finding:
     if record.validation and (twice := training.duplicates):
         text = (
             f"{count(len(twice), 'sample was', 'samples were')} entered more than once, and the "
-            f"copies were kept in one fold: {some(' = '.join(ids) for ids in twice)}. {text}"
+            f"copies were kept in one fold: {some(' = '.join(map(str, ids)) for ids in twice)}. {text}"
         )
         return Finding("overlap", "no", text, "conclusion")
     return Finding("overlap", "no", text)
