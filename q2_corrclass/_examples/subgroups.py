@@ -105,9 +105,3 @@ def heatmap(use: Any) -> None:
     inputs = _inputs(use, "table", "biclusters")
     (page,) = run_example(use, "bicluster_heatmap", ("visualization",), **inputs)
     page.assert_output_type("Visualization")
-
-
-def survival(use: Any) -> None:
-    inputs = _inputs(use, "subgroups") | _columns(use, time="months", event="relapsed")
-    (page,) = run_example(use, "survival_plot", ("visualization",), **inputs)
-    page.assert_output_type("Visualization")

@@ -8,9 +8,8 @@ from .._core.subgroups.bands import Band
 from .._core.subgroups.profiles import Profiles
 from .._core.subgroups.records import Assignment, Level
 from .._core.table import Groups
-from .._text import count
+from .._text import count, listed
 from .heatmap_figure import add_heatmap
-from .labels import listed
 from .page import Page
 from .patterns import methods
 from .patterns.overview import HEADERS, TWO_COUNTS
@@ -80,7 +79,8 @@ def _add_features(page: Page, bands: list[Band], taxonomy: pd.DataFrame | None) 
     headers = {name: name[0].upper() + name[1:] for name in frame.columns}
     page.section("Features of each bicluster")
     page.text(
-        "Every bicluster's clearest marker comes first, then every second one, and so on. Search "
+        "Every bicluster's clearest marker comes first, then every second one, and so on; a nested "
+        "one's are ranked against the rest of the larger bicluster. Search "
         "for a bicluster, a feature or a taxon. The features were chosen for differing between "
         "these samples, so testing them again on the same samples would prove nothing.",
         "note",

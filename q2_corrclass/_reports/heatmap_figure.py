@@ -20,7 +20,7 @@ from .taxonomy import short_names
 MAX_COLUMNS = 700  # about one pixel each
 LEAST_COLUMNS = 2  # of each bicluster and group, however small it is beside the others
 NAMED_COLUMNS = 60  # samples whose IDs fit side by side
-MAX_ROWS = 120  # shared among the biclusters
+MAX_ROWS = 80  # shared among the biclusters, which then fit on a printed page
 MAX_BAND = 15  # rows of one bicluster
 COLOUR_RANGE = 2.5  # standard deviations
 STEP = 0.1  # standard deviations: a cell is one character, which keeps 20,000 samples small

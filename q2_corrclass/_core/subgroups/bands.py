@@ -15,7 +15,10 @@ from .profiles import Profiles, make_profiles
 
 @dataclass(frozen=True)
 class Band:
-    """A bicluster, with its features as columns of the profile, the clearest first."""
+    """A bicluster, with its features as columns of the profile, the clearest first.
+
+    Those of a nested one are ranked against the rest of its parent.
+    """
 
     name: str
     members: Bools
@@ -30,12 +33,15 @@ def describe_biclusters(study: Study, biclusters: BiclusterList) -> tuple[list[B
     profiler = profiles.profiler
     sides = blocks.samples.T, blocks.features.T, parents(blocks.samples).tolist()
     for item, members, marked, parent in zip(biclusters.items, *sides):
-        columns = rank_markers(
-            study.x, profiler, members, np.flatnonzero(marked[profiler.features])
-        )
+        around = np.flatnonzero(members | blocks.samples[:, parent] | (parent < 0))
+        columns = np.flatnonzero(marked[profiler.features])
+        columns = rank_markers(study.x[around], profiler, members[around], columns)
         chosen = profiler.features[columns]
         frame = {"bicluster": item.name, "feature": study.table.features[chosen]}
-        for where, side in (("members", members), ("others", ~members)):
+        compared = {"members": members, "others": ~members}
+        if parent >= 0:
+            compared["rest of the larger bicluster"] = blocks.samples[:, parent] & ~members
+        for where, side in compared.items():
             unit, means = study.scale.means(study.x[side])
             frame[f"{unit}, {where}"] = means[chosen]
         bands.append(Band(item.name, members, columns, pd.DataFrame(frame), parent))

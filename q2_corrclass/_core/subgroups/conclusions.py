@@ -26,7 +26,7 @@ SOURCES = {
 def conclude(record: Assignment, checks: Checks, known: KnownGroups | None) -> list[Finding]:
     if not record.summary.biclusters:
         return [_nothing(record), *_types(record), _unknown(record)]
-    found = [_headline(record), *_overturning(record), *_types(record), _unknown(record)]
+    found = [_headline(record), *overturning(record), *_types(record), _unknown(record)]
     found += _checked(record, checks)
     if known and known.borrowed and known.scored.any():
         text = (
@@ -58,7 +58,7 @@ def conclude_biclusters(bands: list[Band], record: Assignment | None) -> list[Fi
         text += f" They are from {SOURCES[record.summary.method]}."
     return [
         Finding("biclusters", "yes", text, "conclusion"),
-        *(_overturning(record) if record else []),
+        *(overturning(record) if record else []),
     ]
 
 
@@ -69,7 +69,7 @@ def verdicts(record: Assignment) -> list[Verdict]:
     return [test.verdict if test else "cannot tell" for test in tests]
 
 
-def _overturning(record: Assignment) -> list[Finding]:
+def overturning(record: Assignment) -> list[Finding]:
     """What any page that draws these subgroups must say of them."""
     summary, found = record.summary, []
     if summary.method == "spectral" and summary.search:

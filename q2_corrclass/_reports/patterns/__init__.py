@@ -37,6 +37,8 @@ def draw(
         doubts.add(page, record, checks, told)
         if known:
             matching.add(page, *known)
+        if not record.summary.soft:
+            overview.add_biclusters(page, record, taxonomy)
     add_fit(page, record, told)
     overview.add_samples(page, record)
     methods.add(page, record)

@@ -2,7 +2,7 @@
 
 from ..._core.statistics.agreement import NO_LABEL
 from ..._core.subgroups.known_groups import KnownGroups, mean_scores
-from ..labels import listed
+from ..._text import listed
 from ..page import Page
 
 HEADERS = {

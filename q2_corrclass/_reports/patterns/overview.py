@@ -9,8 +9,8 @@ import pandas as pd
 from ..._core.model import EMPTY, UNLIKE
 from ..._core.subgroups.conclusions import verdicts
 from ..._core.subgroups.records import Assignment
-from ..._text import count
-from ..labels import listed, plain_names
+from ..._text import count, listed
+from ..labels import plain_names
 from ..page import Page
 from ..taxonomy import short_names
 from .composition import by_taxon
@@ -86,6 +86,10 @@ def add_subgroups(
         "note",
     )
     _add_remainder(page, record, raised, taxonomy)
+
+
+def add_biclusters(page: Page, record: Assignment, taxonomy: pd.DataFrame | None) -> None:
+    summary, names = record.summary, record.summary.biclusters
     biclusters = pd.DataFrame({"digit": np.arange(len(names)) + 1, "bicluster": names})
     if description := summary.description:
         if record.nested:
