@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import qiime2
 
-from .._core.assessment import Result
+from .._core.assessment import Result, Task
 from .._core.classifier.adjustment import require_usable
 from .._core.classifier.decision import decide
 from .._core.classifier.evaluation import evaluate
@@ -18,7 +18,9 @@ from .._core.composition import Prior
 from .._core.splitters import Folds, Shuffles
 from .._core.study import Study
 from .._reports import separation
+from .._text import count, some
 from .inputs import (
+    read_batches,
     read_covariates,
     read_groups,
     read_labels,
@@ -66,11 +68,18 @@ def predict_classification(
     prevalences: list = None,  # type: ignore[assignment]
     cutoff: float | None = None,
     positive_class: str | None = None,
+    batch: qiime2.MetadataColumn = None,
 ) -> tuple[pd.Series, pd.DataFrame, Classification]:
     calibrated = classifier.summary.settings.rule != "published"
     decision = decide(classifier.classes, calibrated, prevalences, cutoff, positive_class)
+    read = read_table(table)
+    if batch and (absent := list(read.samples.difference(batch.ids))):
+        raise ValueError(
+            f"The metadata of column '{batch.name}' lacks {count(len(absent), 'sample')}: "
+            f"{some(absent)}. Add them; a sample whose batch is blank is judged alone."
+        )
     with running(n_jobs):
-        record = classifier.classify(read_table(table), decision)
+        record = classifier.classify(read, decision, batch and read_batches(batch, read.samples))
     return *_upstream_views(record), record
 
 
@@ -132,6 +141,7 @@ def run_validation(
     n_jobs: int,
     covariates: qiime2.Metadata = None,
     covariate_columns: list[str] | None = None,
+    more: tuple[Task, ...] = (),
     **inputs: Any,
 ) -> tuple[Study, FittedClassifier, Classification, dict[str, list[Result]]]:
     """A pipeline's cross-validation and final fit. `inputs` are those of `read_study`."""
@@ -145,7 +155,7 @@ def run_validation(
     )
     require_usable(columns, every=bool(covariate_columns))
     settings.choose_features(study)  # refuses now what the final fit would refuse later
-    assessment = plan(settings, folds, permutations)
+    assessment = plan(settings, folds, permutations, more)
     finish = start(ctx, assessment, study, shares, table=table, n_jobs=n_jobs, **inputs)
     with running(n_jobs):
         fitted, listed = FittedClassifier.fit(study, settings), ~read.samples.isin(study.unlisted)

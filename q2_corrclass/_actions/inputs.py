@@ -58,8 +58,7 @@ def read_study(
         values,
         metadata and read_labels(metadata, samples),
         subjects and read_groups(subjects, samples),
-        batch
-        and read_labels(batch, samples, "Give a measurement such as age among the covariates,"),
+        batch and read_batches(batch, samples),
         tuple(table.samples.difference(samples)),
     )
 
@@ -114,6 +113,10 @@ def read_labels(
             "declare the column categorical in a #q2:types row."
         )
     return labels
+
+
+def read_batches(column: MetadataColumn, samples: pd.Index) -> Groups:
+    return read_labels(column, samples, "Give a measurement such as age among the covariates,")
 
 
 def read_groups(column: MetadataColumn, samples: pd.Index) -> Groups:

@@ -1,12 +1,15 @@
 """What the scores of a classification allow one to say."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ..._text import count, some
 from ..findings import Finding, Verdict
-from ..model import UNLIKE
+from ..model import CENTRED, ONE_SIDED, TOO_SMALL, UNLIKE
 from ..statistics.scores import Estimate, interval, shown
 from .evaluation import Evaluation
+from .model import LEAST_BATCH
 from .records import Classification
 
 STRONG = 0.8  # an interval that holds both this AUC and chance rules nothing out
@@ -59,7 +62,26 @@ def cautions(record: Classification, truth: Evaluation) -> list[str]:
             f"The classifier has no class for {count(sum(truth.strangers.values()), 'sample')} "
             f"labelled {some(truth.strangers)}. They are left out of the scores."
         )
-    return found
+    return found + list(_centring(record))
+
+
+def _centring(record: Classification) -> Iterator[str]:
+    batches, outcomes = record.batches, record.prediction.centring
+    if batches is None or outcomes is None:
+        return
+    alone = "so their samples were judged alone, and may all lean toward one class."
+    texts = {
+        CENTRED: "These batches were centred on themselves: {}. That takes each to hold a mix of "
+        "the classes. A batch of one class can go unnoticed where the classes overlap much; if "
+        "you know of one, leave its batch blank.",
+        TOO_SMALL: f"These batches are too small to centre (under {LEAST_BATCH} usable samples): "
+        f"{{}}, {alone}",
+        ONE_SIDED: f"These batches seem too one-sided to centre: {{}}, {alone}",
+    }
+    for outcome, text in texts.items():
+        codes = np.unique(batches.codes[(outcomes == outcome) & record.classified])
+        if len(codes):
+            yield text.format(some((*batches.names, "(blank)")[code] for code in codes))
 
 
 def _verdict(auc: Estimate, truth: Evaluation) -> Verdict:
@@ -274,9 +296,10 @@ def _overlap(record: Classification, truth: Evaluation) -> Finding:
     else:
         text += ". No subjects were given, so this assumed independent samples."
     if record.validation and (twice := training.duplicates):
+        sets = (" = ".join(map(str, ids)) for ids in twice)
         text = (
             f"{count(len(twice), 'sample was', 'samples were')} entered more than once, and the "
-            f"copies were kept in one fold: {some(' = '.join(map(str, ids)) for ids in twice)}. {text}"
+            f"copies were kept in one fold: {some(sets)}. {text}"
         )
         return Finding("overlap", "no", text, "conclusion")
     return Finding("overlap", "no", text)

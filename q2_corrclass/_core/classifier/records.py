@@ -1,6 +1,6 @@
 """What is kept of a classifier, and of a classification."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..arrays import Bools, Floats, Ints, check_codes
 from ..covariates import Covariate
+from ..markers.panel import Panel
 from ..model import EMPTY, Prediction
 from ..schema import MayBeMissing, check_names, stored
 from ..settings import Between
@@ -35,7 +36,7 @@ class ClassifierSummary:
     weights: Annotated[Floats, len(EVIDENCE)]
     training: TrainingSet
     reads_kept: Annotated[float | None, Between(0, 1)] = None  # if depths were matched
-    batch_column: str | None = None
+    batch_column: str | None = None  # if it learned within batches
 
 
 @stored("fitted-classifier")
@@ -43,7 +44,7 @@ class ClassifierSummary:
 class FittedClassifier:
     classes: Annotated[tuple[str, ...], "classes"]
     summary: ClassifierSummary
-    model: Classifier
+    model: Classifier | Panel
 
     def __post_init__(self) -> None:
         check_names(self.classes, "classes", least=2, most=MAX_CLASSES)
@@ -61,12 +62,14 @@ class FittedClassifier:
             model.weights(),
             study.training_set(),
             model.reads_kept,
-            study.batches and study.batches.column,
+            study.batches.column if study.batches and settings.centres_batches(study) else None,
         )
         return cls(labels.names, summary, model)
 
-    def classify(self, table: Table, decision: Decision | None = None) -> "Classification":
-        found = self.model.predict(table)
+    def classify(
+        self, table: Table, decision: Decision | None = None, batches: Groups | None = None
+    ) -> "Classification":
+        found = self.model.predict(table, batches)
         if (found.status == EMPTY).all():
             raise ValueError(
                 "Every sample in the table is empty, so none can be classified. "
@@ -76,10 +79,11 @@ class FittedClassifier:
             self.classes,
             tuple(table.samples),
             ~self.summary.training.recognises(table),
-            Prediction(found.scores, found.status, found.novelty, found.affinities),
+            replace(found, evidence=None),
             self.summary,
             missed=self.model.preparation.missed(table, self.model.explain()),
             decision=decision or Decision(),
+            batches=batches,
         )
 
 
@@ -143,6 +147,7 @@ class Classification:
     validation: Validation | None = None
     missed: tuple[str, ...] = ()  # features that matter to the model, and that the table lacked
     decision: Decision = Decision()
+    batches: Groups | None = None  # of new samples, to be centred
 
     def __post_init__(self) -> None:
         check_names(self.classes, "classes", least=2, most=MAX_CLASSES)
@@ -150,6 +155,8 @@ class Classification:
         shape = len(self.samples), len(self.classes)
         if self.prediction.affinities is None or self.prediction.scores.shape != shape:
             raise ValueError("its predictions have the wrong shape")
+        if self.batches and len(self.batches.codes) != len(self.samples):
+            raise ValueError("its batches have the wrong shape")
         self.decision.check(len(self.classes))
         if self.validation:
             self.validation.design.check(*shape)

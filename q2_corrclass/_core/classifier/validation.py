@@ -19,7 +19,9 @@ from .model import ClassifierSettings
 from .records import Classification, Design, FittedClassifier, Validation
 
 
-def plan(settings: ClassifierSettings, folds: Folds, permutations: int) -> Assessment:
+def plan(
+    settings: ClassifierSettings, folds: Folds, permutations: int, more: tuple[Task, ...] = ()
+) -> Assessment:
     tasks = [
         Task("folds", settings, folds),
         Task("batches", settings, LeftOutBatches()),
@@ -28,7 +30,7 @@ def plan(settings: ClassifierSettings, folds: Folds, permutations: int) -> Asses
     ]
     if settings.rule != "calibrated":  # only that rule says what separates the classes
         tasks.append(Task("evidence", settings.calibrated(), folds))
-    return Assessment(tuple(tasks))
+    return Assessment((*tasks, *more))
 
 
 def validated(
@@ -64,7 +66,7 @@ def validated(
         folds.cv,
         None if depth is None else from_depth(depth, labels, assigned),
         tuple(table.features),
-        find_differences(study, fitted.model.settings),
+        find_differences(study, fitted.model.settings, assigned, skills),
         batches,
         batch_alone,
         units.codes if nested else None,

@@ -9,7 +9,7 @@ from ..._examples import classifier as examples
 from ..._types.records import ClassAffinities, CorrelationClassifier
 from ..._types.upstream import AnyTable, ClassifierPredictions, Importance, Probabilities
 from ..classifier import CLASSIFIER, COVARIATES, PAPERS, TABLE, TAXONOMY, VALIDATING
-from ..plugin import Described, plugin, register, shared
+from ..plugin import Column, Described, plugin, register, shared
 
 PREDICTIONS: Described = {
     "predictions": (SampleData[ClassifierPredictions], "Each classifiable sample's class."),
@@ -76,6 +76,11 @@ register(
             "as chosen in the separation plot. By default the likelier class is called.",
         ),
         "positive_class": (Str, "The class that the cutoff is for."),
+        "batch": (
+            Column,
+            "The new samples' runs, sites or studies. Each is then centred on itself, without "
+            "labels, which needs a mix of the classes in it. By default a sample is judged alone.",
+        ),
         **shared("n_jobs"),
     },
     outputs=PREDICTIONS,

@@ -9,10 +9,9 @@ from ..._core.classifier.combiner import EVIDENCE
 from ..._core.classifier.evaluation import Evaluation
 from ..._core.classifier.published import USUAL_MAX_DIMENSION
 from ..._core.classifier.records import Classification
-from ..._core.model import EMPTY, UNLIKE
+from ..._core.model import CENTRED, EMPTY, UNLIKE
 from ..._core.statistics.scores import RESAMPLES
-from ..._text import count, some
-from ..labels import listed
+from ..._text import count, listed, some
 from ..page import Page
 
 
@@ -93,6 +92,8 @@ def methods(page: Page, record: Classification, truth: Evaluation, how: str = ""
             + ", taking each sample's smallest proportion as one read" * (kind == "proportions")
             + f", which kept {summary.reads_kept:.0%} of the reads."
         )
+    if summary.batch_column:
+        sentences.append(f"It learned within batches ({summary.batch_column}).")
     sentences += [how or _rule(record), *_decision(record), *_assessment(record, truth)]
     page.methods(" ".join(sentences), cite=("racedo2021",))
 
@@ -120,7 +121,13 @@ def _rule(record: Classification) -> str:
 
 
 def _decision(record: Classification) -> Iterator[str]:
-    decision = record.decision
+    decision, outcomes = record.decision, record.prediction.centring
+    if record.batches and outcomes is not None:
+        centred = len(np.unique(record.batches.codes[outcomes == CENTRED]))
+        yield (
+            f"Of {count(len(record.batches.names), 'new batch', 'new batches')} "
+            f"({record.batches.column}), {centred} could be centred without labels."
+        )
     if decision.prevalences is not None:
         given = (f"{name}, {each:.3g}" for name, each in zip(record.classes, decision.prevalences))
         yield f"Probabilities were adjusted to the prevalence of each class ({'; '.join(given)})."
@@ -155,7 +162,10 @@ def _assessment(record: Classification, truth: Evaluation) -> Iterator[str]:
         within = f" within {batches.column}" if batches and not batches.are_units else ""
         yield f"The p-value is from {test['permutations']:,} permutations of {several}{within}."
     if batches and batches.left_out and not batches.are_units:
-        yield f"Each batch ({batches.column}) was also left out of training in turn."
+        how = ", and centred without its labels where it allowed" * bool(
+            record.summary.batch_column
+        )
+        yield f"Each batch ({batches.column}) was also left out of training in turn{how}."
     if truth.covariates:
         yield (
             f"Covariates ({some(truth.covariates.each, 50)}) were modelled by ridge regression on "
