@@ -18,6 +18,7 @@ from .cohort import (
     not_numbers,
     read_clock,
     read_cohort,
+    refuse_other_dates,
     strays,
 )
 from .inputs import MAX_NUMERIC_GROUPS, read_covariate
@@ -73,6 +74,8 @@ def _variable(column: qiime2.MetadataColumn, samples: pd.Index) -> Variable:
     few = cells.nunique() <= min(MAX_NUMERIC_GROUPS, max(2, cells.count() / 2))
     if days is not None and not few:
         return Variable(days, " ".join(notes), dates=True)
+    if cells.nunique() > cells.count() / 2:  # fewer dates can be tested as categories
+        refuse_other_dates(cells)
     if cells.dtype == float and few:
         # Kit 2 of 1, 2 and 3 has the middle rank, so a test of ranks would miss it.
         cells = as_text(cells)

@@ -11,7 +11,10 @@ from .._text import count
 from .inputs import MAX_NUMERIC_GROUPS, is_missing, read_groups, require_rows
 
 ISO_DATE = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?"
-NUMBER_LIKE = r"[-+]?\d[\d.,' ]*"
+OTHER_DATE = (
+    r"(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|(\d\d?[- ][A-Za-z]{3,9}|[A-Za-z]{3,9} \d\d?),?[- ]\d{2,4})"
+)
+NUMBER_LIKE = rf"(?!{OTHER_DATE})[-+]?\d[\d.,' ]*"
 
 
 def read_cohort(
@@ -54,6 +57,17 @@ def as_days(cells: pd.Series) -> pd.Series | None:
     dates = pd.to_datetime(cells, errors="coerce", format="ISO8601", utc=True)
     days = (dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
     return days if days.count() == len(filled) else None
+
+
+def refuse_other_dates(cells: pd.Series) -> None:
+    """01/02/2021 could be in January or in February."""
+    filled = cells.dropna()
+    if cells.dtype != float and filled.str.match(OTHER_DATE).mean() > 0.5:
+        odd = filled[~filled.str.fullmatch(ISO_DATE)]
+        raise ValueError(
+            f"Column '{cells.name}' has dates that cannot be put in order, such as "
+            f"'{(odd if len(odd) else filled).iloc[0]}'. Write each as year-month-day: 2021-03-14."
+        )
 
 
 def strays(cells: pd.Series) -> pd.Series:

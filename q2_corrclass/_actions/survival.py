@@ -6,9 +6,8 @@ import qiime2
 from .._core.subgroups.follow_up import follow_up
 from .._core.subgroups.prognosis import compare_survival
 from .._core.subgroups.records import Assignment, Level
-from .._core.subgroups.wording import listed
 from .._reports import survival
-from .._text import some
+from .._text import listed, some
 from .cohort import (
     as_days,
     as_numbers,
@@ -17,6 +16,7 @@ from .cohort import (
     not_numbers,
     read_clock,
     read_cohort,
+    refuse_other_dates,
     strays,
 )
 from .inputs import is_missing, read_covariates
@@ -104,7 +104,8 @@ def _events(
             "or event_values (--p-event-values) to several."
         )
     rest = [name for name in found if name not in happened + censored + missing]
-    if len(rest) == 1 and not censored and not is_missing(rest[0]):
+    alike = len({name.casefold() for name in found}) < len(found)
+    if len(rest) == 1 and not (censored or alike or is_missing(rest[0])):
         censored, rest = rest, []
     if rest:
         raise ValueError(
@@ -127,6 +128,7 @@ def _covariate(cells: pd.Series, missing: list[str]) -> pd.Series:
         return as_numbers(cells)
     if (days := as_days(cells)) is not None:
         return days
+    refuse_other_dates(cells)
     if len(bad := strays(cells)):
         raise ValueError(
             f"{not_numbers(bad)} Write it as a plain number, blank it, or list its value in "

@@ -36,5 +36,6 @@ register(
         ),
         **shared("missing_samples", "random_state"),
     },
+    cite=("benjamini1995",),
     examples={"every_column": examples.associations},
 )

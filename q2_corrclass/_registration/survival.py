@@ -68,6 +68,6 @@ register(
         ),
         **LEVEL,
     },
-    cite=PAPER,
+    cite=(*PAPER, "kaplan1958", "cox1972"),
     examples={"simulated_follow_up": examples.survival, "with_covariates": examples.adjusted},
 )

@@ -8,10 +8,10 @@ import pandas as pd
 from .._core.subgroups.associations import POOLED, QUANTILES, Association, Associations
 from .._core.subgroups.cohort import ALPHA
 from .._core.subgroups.transitions import Transitions
-from .._text import count
-from .cohort import add_samples, colour
+from .._text import count, p_value
+from .cohort import add_samples, cohort_methods, colour
 from .colours import GREY, PALE
-from .labels import named_axis, p_value, plain, plain_names
+from .labels import named_axis, plain, plain_names
 from .page import Page
 from .transitions import add_transitions, time_axis
 
@@ -48,7 +48,7 @@ def draw(output_dir: str, found: Associations, changes: Transitions | None) -> N
         frame = pd.DataFrame(notes, columns=["column", "tested", "reason"])
         page.table(frame, "columns", headers={name: name.capitalize() for name in frame})
     add_samples(page, found.cohort, {})
-    page.methods(_methods(found, changes))
+    page.methods(_methods(found, changes), ("benjamini1995",) if found.tested else ())
     page.write()
 
 
@@ -57,7 +57,10 @@ def _add_ranking(page: Page, found: Associations) -> None:
     traces = [
         {"type": "bar", "orientation": "h", "name": name, "marker": {"color": shade}}
         | {"x": rows.effect_size, "y": rows.index, "hoverinfo": "x", "cliponaxis": False}
-        | {"text": [f"q = {p_value(q)}" for q in rows.q_value], "textposition": "outside"}
+        | {
+            "text": [found.tested[row].q_is(q) for row, q in rows.q_value.items()],
+            "textposition": "outside",
+        }
         for name, shade, rows in (
             (f"q below {ALPHA}", "#34495e", frame[frame.q_value < ALPHA]),
             ("could be chance", "#cfcfcf", frame[frame.q_value >= ALPHA]),
@@ -123,7 +126,7 @@ def _plot(each: Association, q: float, names: list[str]) -> Figure:
     profile = each.profile
     sizes = profile["samples"] if each.numeric else profile.sum(axis=1)
     labels = [f"{names[group]} ({size:,})" for group, size in sizes.items()]
-    title = f"{'η' if each.numeric else 'V'} = {each.test.effect:.2f}, q = {p_value(q)}"
+    title = f"{'η' if each.numeric else 'V'} = {each.test.effect:.2f}, {each.q_is(q)}"
     traces = _boxes(each) if each.numeric else _bars(each)
     axis = {"title": {"text": "Samples"}, "tickformat": ".0%", "range": [0, 1]}
     if each.numeric:
@@ -207,4 +210,4 @@ def _methods(found: Associations, changes: Transitions | None) -> str:
             f"order of '{changes.column}'. Any interval for their rate is Wilson's, with the "
             "sample size reduced for the clustering of visits in subjects."
         )
-    return " ".join(parts)
+    return " ".join(parts + cohort_methods(cohort))

@@ -5,9 +5,8 @@ from collections.abc import Iterable
 import pandas as pd
 
 from .._core.subgroups.cohort import Cohort
-from .._text import count
+from .._text import count, listed
 from .colours import COLOURS
-from .labels import listed
 from .page import Page
 
 
@@ -19,6 +18,12 @@ def colour(groups: Iterable[int]) -> dict[int, str]:
     return {group: COLOURS[group % len(COLOURS)] for group in groups} | dict(zip(late, spare))
 
 
+def cohort_methods(cohort: Cohort) -> list[str]:
+    lost = "; ".join(f"{len(ids):,} {why}" for why, ids in cohort.left_out.items())
+    level = [f"Subgroups were taken at the {cohort.level} level."] if cohort.level else []
+    return level + ([f"These samples were left out: {lost}."] if lost else [])
+
+
 def add_samples(page: Page, cohort: Cohort, facts: dict[str, str]) -> None:
     page.section("Samples")
     used = count(len(cohort.samples), "sample")
@@ -26,8 +31,9 @@ def add_samples(page: Page, cohort: Cohort, facts: dict[str, str]) -> None:
         used += f" of {count(cohort.subjects.nunique(), 'subject')}"
     left_out = {f"Left out: {why}": listed(ids) for why, ids in cohort.left_out.items()}
     page.facts({"Used": used} | left_out | facts)
-    if (subjects := cohort.independence()).role == "detail":
-        page.text(subjects.text, "note")
+    for finding in cohort.findings():
+        if finding.role == "detail":
+            page.text(finding.text, "note")
     if cohort.left_out:
         rows = [(sample, why) for why, ids in cohort.left_out.items() for sample in ids]
         frame = pd.DataFrame(rows, columns=["sample-id", "reason"])

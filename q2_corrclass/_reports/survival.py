@@ -8,10 +8,10 @@ import pandas as pd
 
 from .._core.arrays import Floats
 from .._core.subgroups.prognosis import ADJUSTED, UNADJUSTED, Prognosis
-from .._text import count, some
-from .cohort import add_samples, colour
+from .._text import count, number, some
+from .cohort import add_samples, cohort_methods, colour
 from .colours import GREY
-from .labels import named_axis, number, plain
+from .labels import named_axis, plain
 from .page import Page
 
 RISK_TIMES = 5
@@ -50,7 +50,8 @@ def draw(output_dir: str, found: Prognosis, columns: Columns) -> None:
         if values
     }
     add_samples(page, found.follow_up.cohort, read)
-    page.methods(_methods(found, columns))
+    cox = ("cox1972",) if len(found.hazards) else ()
+    page.methods(_methods(found, columns), ("kaplan1958", *cox))
     page.write()
 
 
@@ -98,7 +99,7 @@ def _add_curves(page: Page, found: Prognosis, columns: Columns) -> None:
     caption = (
         f"Kaplan-Meier curves of {count(len(data), 'subject')}. The event is "
         f"{some(columns.meanings['event']) or 'absent'} in '{columns.event}'. Ticks mark subjects "
-        "whose follow-up ended without it."
+        f"whose follow-up ended without it ({some(columns.meanings['censored']) or 'none'})."
     )
     page.figure("survival", traces, layout, caption=caption)
     curves = pd.concat({names[group]: c for group, c in found.curves.items()}, names=["subgroup"])
@@ -153,7 +154,7 @@ def _add_hazards(page: Page, found: Prognosis) -> None:
             "note",
         )
     for finding in found.findings:
-        if finding.role == "detail" and finding.name != "subjects":
+        if finding.role == "detail" and finding not in found.follow_up.cohort.findings():
             page.text(finding.text)
 
 
@@ -233,4 +234,4 @@ def _methods(found: Prognosis, columns: Columns) -> str:
                 f"{count(len(follow_up.covariates.dropna()), 'subject')} without gaps, and tested "
                 "the subgroups by the likelihood ratio."
             )
-    return " ".join(parts)
+    return " ".join(parts + cohort_methods(cohort))

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from .._core.subgroups.transitions import Transitions
-from .._text import count
+from .._text import count, listed
 from .cohort import colour
 from .colours import style
-from .labels import listed, named_axis, plain
+from .labels import named_axis, plain
 from .page import Page
 
 TIMELINES = 50  # subjects, those with the most visits

@@ -132,6 +132,7 @@ def untidy():
         "kit number": np.where(COMMUNITY == 0, 2, 1 + 2 * (place // 3 % 2)),
         "ph": ["not provided", "<4", *map(str, numbers[2:] + 3 * COMMUNITY[2:])],
         "extracted": [str(np.datetime64("2020-01-01") + day) for day in place],
+        "shipped": [f"{day % 28 + 1}.{day // 28 + 1}.2020" for day in place],
         "subject": place // 3,
         "person": np.repeat(ids("p", 24), 3),
         "visit": place % 3,
@@ -159,6 +160,7 @@ def test_the_page(actions, found, untidy, open_report):
         "person": "Identifies subjects",
         "visit": "same mix in every subject",
         "barcode": "Identifies samples",
+        "shipped": "year-month-day",
         "study": "one value",
         "empty": "Blank",
         "rare": "Mostly blank: 4 values",
@@ -170,7 +172,7 @@ def test_the_page(actions, found, untidy, open_report):
     assert set(reasons.index) == set(expected)
     assert all(text in reasons[name] for name, text in expected.items())
     findings = report.table("findings").set_index("finding").verdict
-    assert findings["associations"] == findings["subjects keep their subgroup"] == "yes"
+    assert findings["associations"] == findings["more lasting than chance"] == "yes"
     assert "0 of 48 steps" in report.text and "'=<i>kit'" in report.text
     assert "<b>a" in report.frame.locator(".legendtext").all_text_contents()
     report.assert_printable()

@@ -151,6 +151,10 @@ def test_each_subject_counts_once():
         prognosis(changed.drop(columns="visit"))
     with pytest.raises(ValueError, match="'visit' is blank for 180 samples"):
         prognosis(changed.assign(visit=changed.visit.mask(later)))
+    with pytest.raises(ValueError, match="'event' differs .* at the end of follow-up"):
+        prognosis(thrice.assign(event=thrice.event * later))
+    with pytest.raises(ValueError, match="looks like the time of the visit"):
+        prognosis(thrice.assign(time=thrice.visit))
     blank_later = thrice.assign(time=thrice.time.mask(later)).drop(columns="visit")
     assert prognosis(blank_later, ["age", "stage"]).tests == expected
 
@@ -186,11 +190,12 @@ def read(folder, name):
 
 
 def test_no_event_is_censored_by_guess(run):
-    for third in ("NA", "[Not Available]", "deceased", "Dead"):
+    for third in ("NA", "[Not Available]", "deceased"):
         with pytest.raises(ValueError, match=f"make of .*'{third}'".replace("[", r"\[")):
             run(event=["dead", "alive", third] * 24)
     for options, message in (
         ({"event": ["dead", "not provided"] * 36}, "make of 'not provided'"),
+        ({"event": ["dead", "Dead"] * 36}, "make of 'Dead'"),
         ({"event": ["1", "0", "NA"] * 24, "event_value": None}, "make of 'NA'"),
         ({"event_value": None}, "holds 'alive', 'dead'. Set event_value"),
         ({"event": [1, 2] * 36, "event_value": None}, "holds '1', '2'"),

@@ -51,6 +51,12 @@ class Dependence:
     within: float
     varies: bool  # within some subject
     subjects: int
+    shuffles: int  # at most
+
+    @property
+    def bounded(self) -> bool:
+        """Whether no shuffle was as extreme as the data, so that `p` is only an upper bound."""
+        return 1 / (1 + self.shuffles) in (self.between, self.within)
 
     @property
     def p(self) -> float:
@@ -85,6 +91,7 @@ def dependence(
         _within(*deviations, subject[rows], shuffles, rng) if rows.any() else np.nan,
         bool(x_varies.any()),
         len(sizes),
+        shuffles,
     )
 
 

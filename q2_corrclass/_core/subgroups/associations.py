@@ -7,12 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..._text import count, some
+from ..._text import count, number, p_value, some
 from ..arrays import Floats, Ints
 from ..findings import Finding
 from ..statistics.dependence import Dependence, dependence
 from .cohort import ALPHA, Cohort
-from .wording import number, p_is
 
 MIN_FILLED = 10  # samples with a value; fewer could hardly reach significance among many columns
 MAX_CATEGORIES = 100  # beyond this the rarest are pooled, which bounds the time that a test takes
@@ -50,6 +49,9 @@ class Association:
     notable: list[str]  # the categories that say most, if a plot cannot show them all
     note: str
 
+    def q_is(self, q: float) -> str:
+        return f"q {'≤' if self.test.bounded else '='} {p_value(q)}"
+
 
 @dataclass(frozen=True)
 class Associations:
@@ -84,7 +86,7 @@ class Associations:
         return pd.DataFrame(rows)
 
     def findings(self) -> list[Finding]:
-        found = [self._conclusion(), self.cohort.independence()]
+        found = [self._conclusion(), *self.cohort.findings()]
         if self.repeats:
             text = (
                 f"The tests take each sample to be from a different subject, but values repeat in "
@@ -130,7 +132,7 @@ class Associations:
 
 def _described(each: Association, q: float) -> str:
     measure = "η" if each.numeric else "Cramér's V"
-    return f"'{each.name}' ({measure} = {each.test.effect:.2f}, {p_is(q, 'q')})"
+    return f"'{each.name}' ({measure} = {each.test.effect:.2f}, {each.q_is(q)})"
 
 
 def large_subgroups(cohort: Cohort, min_size: int) -> Cohort:
@@ -225,7 +227,7 @@ def _medians(values: pd.Series, groups: Ints, names: list[str], dates: bool) -> 
     """Of the subgroup whose ranks stand out most."""
     centred = (values.rank() - (len(values) + 1) / 2).groupby(groups)
     deviate = centred.sum() / np.sqrt(centred.size() * (len(values) - centred.size()))
-    group = (deviate.abs().round(9) + 1e-10 * (deviate > 0)).idxmax()
+    group = (deviate.abs().round(6) - 1e-7 * centred.size() / len(values)).idxmax()
     inside, outside = values[groups == group], values[groups != group]
     measure = "mean" if inside.median() == outside.median() else "median"
     show = (lambda days: str(np.datetime64(round(days), "D"))) if dates else number

@@ -11,9 +11,11 @@ from ..findings import Finding
 from ..model import EMPTY, UNLIKE
 from ..study import require_filled
 from ..table import Groups
-from .records import Assignment
+from .records import Assignment, Level
 
 ALPHA = 0.05
+MANY_LOST = 0.1  # the fraction of a study whose loss could itself change a result
+UNLIKE_ALL = "unlike every subgroup"
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Cohort:
     column: str | None  # that named the subjects
     assumed: Bools  # samples whose subject nobody gave
     left_out: dict[str, pd.Index]  # by reason
+    level: Level | None = None  # if there are two
+    origin: tuple[Finding, ...] = ()  # on how the subgroups were made
 
     @classmethod
     def of(cls, record: Assignment, listed: Bools, subjects: Groups | None) -> "Cohort":
@@ -46,10 +50,12 @@ class Cohort:
         cohort = cls(
             ids, record.subgroup, record.names, record.digits, who, known.column, assumed, {}
         )
+        level = record.summary.level
+        cohort = replace(cohort, level=level if record.nested or level == "coarse" else None)
         for reason, out in {
             "not in the metadata": ~listed,
             "empty": record.status == EMPTY,
-            "unlike every subgroup": record.status == UNLIKE,
+            UNLIKE_ALL: record.status == UNLIKE,
         }.items():
             cohort = cohort.without(cohort.samples.isin(ids[out]), reason)
         if subjects:
@@ -72,7 +78,18 @@ class Cohort:
     def subject(self) -> Ints:
         return pd.factorize(self.subjects, sort=True)[0]
 
-    def independence(self) -> Finding:
+    def findings(self) -> list[Finding]:
+        """On subjects, and then on anything else about the samples that bears on a result."""
+        unlike = len(self.left_out.get(UNLIKE_ALL, ()))
+        total = len(self.samples) + sum(map(len, self.left_out.values()))
+        text = (
+            f"{unlike:,} of {count(total, 'sample')} are unlike every subgroup and were left out, "
+            "so these results may not hold for the whole study."
+        )
+        many = [Finding("unknown samples", "yes", text, "caveat")] * (unlike > MANY_LOST * total)
+        return [self._independence(), *many, *self.origin]
+
+    def _independence(self) -> Finding:
         if not self.assumed.any():
             text = f"Samples with the same '{self.column}' were not taken to be independent."
             return Finding("subjects", "yes", text)

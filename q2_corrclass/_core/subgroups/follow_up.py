@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..._text import count, some
+from ..._text import count, listed, some
 from .cohort import Cohort
-from .wording import listed
 
 MAX_CURVES = 20  # as many as there are colours
 # Blanks that follow the outcome more closely than chance does this often are no accident.
@@ -34,10 +33,10 @@ def follow_up(
     time, event = time[cohort.samples], event[cohort.samples]
     _check_blanks(cohort.subjects, time, event)
     cohort = cohort.without((time + event).isna().to_numpy(), "without a time or an event")
+    _require_agreement(cohort, event, "Give the outcome at the end of follow-up in every row")
     if sample_time is not None:
-        cohort = _earliest(cohort, sample_time[cohort.samples])
-    for column in (time, event):
-        _require_agreement(cohort, column)
+        cohort = _earliest(cohort, sample_time[cohort.samples], time[cohort.samples])
+    _require_agreement(cohort, time)
     mixed = pd.Series(cohort.subgroup).groupby(cohort.subjects.to_numpy()).nunique() > 1
     cohort = _commonest(cohort)
     sizes = np.bincount(cohort.subgroup[~cohort.subjects.duplicated()], minlength=1)
@@ -92,7 +91,7 @@ def _check_blanks(subjects: pd.Series, time: pd.Series, event: pd.Series) -> Non
         )
 
 
-def _earliest(cohort: Cohort, when: pd.Series) -> Cohort:
+def _earliest(cohort: Cohort, when: pd.Series, time: pd.Series) -> Cohort:
     undated = when.isna() & cohort.subjects.duplicated(keep=False)
     if undated.any():
         raise ValueError(
@@ -100,6 +99,13 @@ def _earliest(cohort: Cohort, when: pd.Series) -> Cohort:
             "earliest sample is not known. Fill these cells in, or blank their follow-up."
         )
     later = when > when.groupby(cohort.subjects).transform("min")
+    longer = time > time.mask(later).groupby(cohort.subjects).transform("max")
+    if (longer := longer & later).any():
+        raise ValueError(
+            f"Column '{time.name}' is greater than at the subject's first sample for "
+            f"{listed(time.index[longer])}, so it looks like the time of the visit. Give the time "
+            "until the event or the end of follow-up."
+        )
     return cohort.without(later.to_numpy(), "later than their subject's first sample")
 
 
@@ -113,13 +119,16 @@ def _commonest(cohort: Cohort) -> Cohort:
     return cohort.without(~top[~tied].to_numpy(), "outside their subject's commonest subgroup")
 
 
-def _require_agreement(cohort: Cohort, column: pd.Series) -> None:
+def _require_agreement(
+    cohort: Cohort,
+    column: pd.Series,
+    remedy: str = "Give sample_time to use each subject's earliest sample",
+) -> None:
     distinct = column[cohort.samples].groupby(cohort.subjects).nunique()
     if (distinct > 1).any():
         raise ValueError(
             f"Column '{column.name}' differs between several samples of "
             f"{listed(distinct.index[distinct > 1], 'subject')}, and each subject can count only "
-            "once. Give sample_time to use each subject's earliest sample, or keep the time of one "
-            "sample per subject and blank the others. If these are families or cages, give a "
-            "column that names the individuals as subjects."
+            f"once. {remedy}, or keep the time of one sample per subject and blank the others. If "
+            "these are families or cages, give a column that names the individuals as subjects."
         )

@@ -5,17 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..._text import count, some
+from ..._text import count, listed, number, p_value, some
 from ..findings import Finding
 from ..statistics.cox import Cox
 from ..statistics.survival import kaplan_meier, log_rank, median_time, pairwise_tests
-from .cohort import ALPHA
+from .cohort import ALPHA, MANY_LOST
 from .follow_up import FollowUp
-from .wording import listed, number, p_is
 
 FEW_EVENTS = 5  # for a subgroup or a term; with fewer, large-sample p-values are poor
 MAX_TERMS = 50  # from covariates; more means a column of names
-MANY_GAPS = 0.1  # the fraction of subjects whose loss could itself move a hazard ratio
 UNADJUSTED, ADJUSTED = "unadjusted", "adjusted"
 
 Tests = dict[str, tuple[float, int, float]]  # χ², its degrees of freedom and p, by name
@@ -56,9 +54,13 @@ def compare_survival(follow_up: FollowUp, reference: str | None = None) -> Progn
             "to go by each subject's first sample."
         )
         findings.append(Finding("one subgroup per subject", "no", text, "caveat"))
-    findings.append(follow_up.cohort.independence())
+    findings += follow_up.cohort.findings()
     pairs = pairwise_tests(data, names)
     return Prognosis(follow_up, curves, summary, pairs, hazards, tests, findings)
+
+
+def _p_is(p: float) -> str:
+    return f"p = {p_value(p)}".replace("= <", "<")
 
 
 def _difference(summary: pd.DataFrame, statistic: float, freedom: int, p: float) -> list[Finding]:
@@ -70,7 +72,7 @@ def _difference(summary: pd.DataFrame, statistic: float, freedom: int, p: float)
         return [Finding("survival", "cannot tell", text, "conclusion")]
     text = (
         f"{'Survival differs' if p < ALPHA else 'No difference in survival was found'} among "
-        f"{len(summary)} subgroups: log-rank {p_is(p)} (χ² = {statistic:.2f}, "
+        f"{len(summary)} subgroups: log-rank {_p_is(p)} (χ² = {statistic:.2f}, "
         f"{count(freedom, 'degree')} of freedom; {what})."
     )
     few = summary.subgroup[summary.subjects * events / subjects < FEW_EVENTS]
@@ -111,12 +113,12 @@ def _hazards(
     *_, p = tests["proportional hazards"] = model.proportionality(subgroups.columns)
     if p < ALPHA:
         text = (
-            f"The hazard ratios change over time ({p_is(p)}), so each is only an average over "
+            f"The hazard ratios change over time ({_p_is(p)}), so each is only an average over "
             "this follow-up. Where curves cross, the log-rank test can miss a difference."
         )
         findings.append(Finding("proportional hazards", "no", text, "caveat"))
     elif not np.isnan(p):
-        text = f"There is no sign that the hazard ratios change over time ({p_is(p)})."
+        text = f"There is no sign that the hazard ratios change over time ({_p_is(p)})."
         findings.append(Finding("proportional hazards", "yes", text))
     if follow_up.covariates.shape[1]:
         adjusted, more = _adjusted(data, subgroups, follow_up.covariates, group == reference, tests)
@@ -129,13 +131,13 @@ def _largest_ratio(table: pd.DataFrame) -> Finding:
     row = table.loc[table.p.fillna(1).idxmin()]
     sure = row.p * table.p.count() < ALPHA
     text = (
-        f"The hazard in {row.term} is {number(row.hazard_ratio)} times that in {row.against} "
-        f"(95% CI {number(row.lower)} to {number(row.upper)})"
+        f"Unadjusted, the hazard in {row.term} is {number(row.hazard_ratio)} times that in "
+        f"{row.against} (95% CI {number(row.lower)} to {number(row.upper)})"
         + (f", the clearest of {len(table)} ratios." if len(table) > 1 else ".")
     )
     if not 0 < row.hazard_ratio < np.inf:
         text = (
-            f"The hazard ratio of {row.term} to {row.against} has no finite estimate: "
+            f"The unadjusted hazard ratio of {row.term} to {row.against} has no finite estimate: "
             f"{row.term} has {count(row.events, 'event')}, and the 95% CI is "
             f"{number(row.lower)} to {number(row.upper)}."
         )
@@ -175,7 +177,7 @@ def _adjusted(
     text = (
         f"Allowing for {named}, "
         f"{'survival differs' if p < ALPHA else 'no difference in survival was found'} among the "
-        f"subgroups: likelihood-ratio {p_is(p)} (χ² = {statistic:.2f}, {count(freedom, 'degree')} "
+        f"subgroups: likelihood-ratio {_p_is(p)} (χ² = {statistic:.2f}, {count(freedom, 'degree')} "
         f"of freedom; {count(len(data), 'subject')} with {count(events, 'event')})."
     )
     findings.insert(
@@ -197,7 +199,7 @@ def _gaps(covariates: pd.DataFrame) -> Finding:
         f"The adjusted model leaves out {lost.sum():,} of {count(len(lost), 'subject')} for lack "
         f"of a covariate ({where}), so it may differ from the unadjusted one for that reason alone."
     )
-    role = "caveat" if lost.mean() > MANY_GAPS else "detail"
+    role = "caveat" if lost.mean() > MANY_LOST else "detail"
     return Finding("complete covariates", "no", text, role)  # type: ignore[arg-type]
 
 

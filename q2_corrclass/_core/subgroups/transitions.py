@@ -28,7 +28,7 @@ class Transitions:
         return found.reindex(index=groups, columns=groups, fill_value=0)
 
     def finding(self) -> Finding:
-        name, steps = "subjects keep their subgroup", self.steps
+        name, steps = "more lasting than chance", self.steps
         if steps.empty:
             text = "No subject has a subgroup at two different times, so no change can be seen."
             return Finding(name, "cannot tell", text, "conclusion")
