@@ -154,9 +154,6 @@ def inner_folds(labels: Ints, subjects: Ints, seed: int) -> list[Bools]:
     return [assigned == fold for fold in usable] if counts[usable].any(axis=0).all() else []
 
 
-_inner_folds = inner_folds
-
-
 def _enough(evidence: Floats, labels: Ints, weights: Floats) -> bool:
     """Whether further inner folds would hardly move the weights."""
     classes = evidence.shape[1]

@@ -14,7 +14,7 @@ EVIDENCE = ("similarity", "abundance", "structure", "distortion")
 
 # A small study cannot settle four weights, so they start from what usually works and move as far
 # as the held-out samples demand. Evidence is in units of two standard deviations.
-USUAL_MIX = np.array([1.0, 0.2, 0.03, 0.01])
+USUAL_MIX = np.array([0.8, 0.6, 0.03, 0.01])
 MIX_DEVIATION = np.array([0.15, 0.18, 0.35, 0.1])
 # Only φ may count against a class: a sample that lies along a class's main axes moves them most.
 LEAST_MIX = (0.05, 0.0, 0.0, None)

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints, Matrix, row_sums
 from ..order import at_most, column_keys, content_draws
-from ..preparation.depth import least_count, thin
+from ..preparation.depth import Detection, thin
 from ..preparation.scale import Scale
 from ..schema import stored
 from .coordinates import Axes, Coordinates
@@ -28,7 +28,7 @@ class Drift:
     depths: Annotated[Floats, "points"]  # ascending; the last is the deepest training sample's
     corrections: Coordinates  # at each of them, toward the training samples' own depths
     keys: Annotated[Ints, "kept"]  # seed each feature's draws, wherever it stands in the table
-    least_count: int
+    detection: Detection
 
     def __post_init__(self) -> None:
         if len(self.depths) < 2 or (np.diff(self.depths, prepend=0) <= 0).any():
@@ -40,7 +40,7 @@ class Drift:
         kept = self.depths[-1] / row_sums(reads).clip(1)
         if kept.min(initial=1) >= 1:
             return reads
-        return thin(reads, kept, content_draws(reads, 0, self.keys)[1], self.least_count)
+        return thin(reads, kept, content_draws(reads, 0, self.keys)[1], self.detection)
 
     def correct(self, found: Coordinates, depths: Floats) -> None:
         found.move(_between(self.depths, depths), self.corrections)
@@ -49,14 +49,13 @@ class Drift:
 def fit_drift(x: Matrix, found: Coordinates, axes: Axes, weights: Floats, seed: int) -> Drift:
     """Regress the moves of thinned copies on the depths that they went from and to."""
     reads = axes.scale.as_reads(x)
-    depths, keys, least = row_sums(reads), column_keys(reads), least_count(reads)
+    depths, keys, detection = row_sums(reads), column_keys(reads), Detection.fit(reads)
     rows = at_most(np.tile(np.arange(len(depths)), COPIES), MOST_COPIES, seed)
     rng = np.random.default_rng(seed)
     kept = rng.permutation(np.geomspace(LEAST_KEPT, MOST_KEPT, len(rows)))
     copies = reads[rows]
-    copies = thin(
-        copies, kept, content_draws(copies, rng.integers(2**32, size=len(rows)), keys)[1], least
-    )
+    draws = content_draws(copies, rng.integers(2**32, size=len(rows)), keys)[1]
+    copies = thin(copies, kept, draws, detection)
     deepest = max(depths.max(), 2.0)
     knots = np.geomspace(np.clip(np.median(depths) * LEAST_KEPT, 1, deepest / 2), deepest, KNOTS)
     at_own = _between(knots, depths)
@@ -67,7 +66,7 @@ def fit_drift(x: Matrix, found: Coordinates, axes: Axes, weights: Floats, seed: 
     system = weighted @ steps + SMOOTHING * bends.T @ bends + np.outer(usual, usual)
     solver = np.linalg.solve(system + 1e-6 * np.eye(KNOTS), weighted)
     by_sample = np.array([np.bincount(rows, each, len(depths)) for each in solver], float)
-    return Drift(knots, found.mixed(by_sample) + axes(copies).mixed(-solver), keys, least)
+    return Drift(knots, found.mixed(by_sample) + axes(copies).mixed(-solver), keys, detection)
 
 
 def _between(knots: Floats, depths: Floats) -> Floats:

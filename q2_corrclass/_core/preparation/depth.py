@@ -1,14 +1,68 @@
 """Thinning reads, so that classes are sequenced alike and depth cannot pass for biology."""
 
+from dataclasses import dataclass
+from typing import Annotated
+
 import numpy as np
 from scipy import sparse
 from scipy.special import ndtri
 
-from ..arrays import Floats, Ints, Matrix, cell_rows, row_blocks, row_range, row_sums
+from ..arrays import (
+    Floats,
+    Ints,
+    Matrix,
+    cell_rows,
+    prevalence,
+    row_blocks,
+    row_range,
+    row_sums,
+    smallest,
+)
 from ..order import column_keys, content_draws
+from ..schema import stored
+from ..settings import Between
 
+FEW_READS = 10  # a feature with this many is taken to be always detected
+CLEAR_DIP = 3  # standard errors
 BELL_FROM = 12  # expected reads: from here a skewed bell curve is within 0.002 of the binomial
 WORKING_ARRAYS = 20  # for each cell being thinned; counting them keeps a block in the cache
+
+
+@stored("detection")
+@dataclass(frozen=True)
+class Detection:
+    """Denoisers and profilers drop features with few reads. Thinning must drop them too, or a
+    thinned sample would give itself away by its many single reads."""
+
+    unit: Annotated[int, Between(1, FEW_READS)]  # reads behind a value of 1
+    chances: Annotated[Floats, FEW_READS + 1]  # that a feature with 0, 1, … reads is in the table
+
+    @classmethod
+    def fit(cls, reads: Matrix) -> "Detection":
+        """Sampling alone gives no dip between the zeros and the commonest count. Where there is
+        one, counts below the commonest would have been commoner still, as 1 / count."""
+        unit, counts = _unit(reads), np.arange(FEW_READS + 1)
+        cells = np.rint(reads.data[reads.data * unit < FEW_READS + 0.5] * unit).astype(np.int64)
+        found = np.bincount(cells, minlength=len(counts))
+        found[0] = reads.shape[0] * np.count_nonzero(prevalence(reads)) - reads.nnz
+        peak, chances = 1 + found[1:].argmax(), np.ones(len(counts))
+        if found[1] + CLEAR_DIP * np.sqrt(found[1] + found[peak]) < min(found[0], found[peak]):
+            chances[:peak] = (found * counts)[:peak] / (found[peak] * peak)
+        return cls(unit, chances)
+
+    def __call__(self, counts: Floats) -> Floats:
+        return self.chances[counts.clip(max=FEW_READS).astype(np.int64)]
+
+
+def _unit(reads: Matrix) -> int:
+    """Proportions come as multiples of each sample's smallest. If the next is usually 1.2 times
+    that, then the smallest was five reads."""
+    filled = np.diff(reads.indptr) > 0
+    if not filled.any() or (smallest(reads)[filled] != 1).any():
+        return 1
+    above = np.where(reads.data > 1 + 1e-3, reads.data, np.inf)
+    step = np.median(np.minimum.reduceat(above, reads.indptr[:-1][filled])) - 1
+    return int(np.clip(np.rint(1 / step), 1, FEW_READS))
 
 
 def matched_depths(depths: Floats, labels: Ints, ties: Floats) -> Floats:
@@ -29,30 +83,26 @@ def match_depths(reads: Matrix, labels: Ints, seed: int, strata: Ints | None = N
         rows = (strata == stratum) & (depths > 0)
         if rows.any():
             targets[rows] = matched_depths(depths[rows], labels[rows], ties[rows])
-    return thin(reads, targets.clip(1) / depths.clip(1), draws, least_count(reads))
+    return thin(reads, targets.clip(1) / depths.clip(1), draws, Detection.fit(reads))
 
 
-def least_count(reads: Matrix) -> int:
-    """A table whose single reads were removed, as denoisers do, must get no new ones."""
-    return 2 if reads.data.min(initial=np.inf) == 2 else 1
-
-
-def thin(reads: Matrix, kept: Floats, draws: Floats, least: int) -> Matrix:
+def thin(reads: Matrix, kept: Floats, draws: Floats, detection: Detection) -> Matrix:
     """Keep each read of a CSR table with its sample's chance, by one uniform draw for each cell.
 
-    Counts that fall below `least` are dropped, but a sample always keeps its commonest feature.
+    A sample always keeps its commonest feature.
     """
     rows, cells = cell_rows(reads), reads.data.copy()
     thinned = np.flatnonzero(kept[rows] < 1 - 1e-9)
     for block in row_blocks(len(thinned), WORKING_ARRAYS):
         at = thinned[block]
-        # The draw's lower digits round a fraction of a read up or down.
-        counts = np.floor(cells[at] + draws[at] * 2**20 % 1)
-        counts = binomial_quantile(draws[at], counts, kept[rows[at]])
-        cells[at] = counts * (counts >= least)
+        rounding, detecting = draws[at] * 2**16 % 1, draws[at] * 2**32 % 1  # from its lower digits
+        before = np.floor(cells[at] * detection.unit + rounding)
+        after = binomial_quantile(draws[at], before, kept[rows[at]])
+        seen = detecting * detection(before) < detection(after)
+        cells[at] = after * seen / detection.unit
     emptied = np.bincount(rows, cells, len(kept)) == 0
     if emptied.any():
-        cells[emptied[rows] & (reads.data == row_range(reads)[1][rows])] = least
+        cells[emptied[rows] & (reads.data == row_range(reads)[1][rows])] = 1
     out = sparse.csr_matrix((cells, reads.indices.copy(), reads.indptr.copy()), reads.shape)
     out.eliminate_zeros()
     return out
