@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 # Estimators load on first use, because every `qiime` command imports this package.
 _ESTIMATORS = {
     "CLRTransformer": "transformer",
+    "CommunityTypes": "mixture",
     "CorrelationClassifier": "classifier",
     "SubgroupDiscovery": "subgroups",
 }
