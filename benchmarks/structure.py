@@ -1,59 +1,127 @@
-"""Power and false alarms of `compare-structure`, at the 0.05 level.
+"""Power and false alarms of `compare-structure` and of "structure alone", at the 0.05 level.
 
-    python -m benchmarks.structure [DATA]
+    python -m benchmarks.structure [DATA] [--runs N] [--kinds KIND ...] [--cases CASE ...]
 
-With DATA, labels are also shuffled on the real tasks, where every rejection is a false alarm.
+Without DATA it runs the simulations alone. With it, each case is also made N times from each of six
+real populations. Only in `rewired` is a finding right.
 """
 
 import argparse
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.accuracy import tasks
-from q2_corrclass._core.comparison.compare import ComparisonSettings, compare
-from q2_corrclass._core.folds import shuffle_labels
+from benchmarks.studies import LEAST_READS, load_study, populations
+from q2_corrclass._core.comparison.compare import LEVEL, ComparisonSettings, compare
+from q2_corrclass._core.comparison.evidence import rewiring, structure_alone
+from q2_corrclass._core.composition import clr
+from q2_corrclass._core.folds import assign_folds
+from q2_corrclass._core.statistics.scores import Scorer
+from tests import nulls
 from tests.simulations import rewired, same_structure
 from tests.studies import study_of
 
-SIMULATIONS = {
-    "rewired, 50 a class (power)": partial(rewired, per_class=50),
-    "same structure, sizes 30 and 70": partial(same_structure, sizes=(30, 70)),
-    "same structure, shift 0.5": partial(same_structure, shift=0.5),
-    "same structure, depth ratio 10": partial(same_structure, depth_ratio=10),
-    "same structure, shift 1.5": partial(same_structure, shift=1.5),
+KINDS = {
+    "counts": lambda x: x,
+    "proportions": nulls.as_proportions,
+    "presence": lambda x: 1.0 * (x > 0),
+    "continuous": lambda x: clr(x, "bayes-laplace"),
 }
+SIMULATIONS = {
+    "rewired": partial(rewired, per_class=50),
+    "uneven": partial(same_structure, sizes=(30, 70)),
+    "shifted": partial(same_structure, shift=1.5),
+}
+NULLS = {
+    "abundance_only": nulls.abundance_only,
+    "five_lowered": nulls.five_lowered,
+    "tenth": nulls.depth_only,
+    "hundredth": partial(nulls.depth_only, kept=0.01),
+    "depth_spread": nulls.depth_spread,
+}
+# Real classes: the table, its column of classes, and its column of subjects.
+CLASSES = (
+    ("crohn", "diagnosis", None),
+    ("hiv", "msm", None),
+    ("difficile", "diagnosis", None),
+    ("cirrhosis", "diagnosis", None),
+    ("plaque", "site", "subject"),
+    ("dietswap", "nationality", "subject"),
+)
+COLUMNS = ("whole matrix", "any pair", "any feature", "structure alone", "its AUC", "importance")
 
 
-def rates(studies):
-    found = [compare(study_of(*study), ComparisonSettings()) for study in studies]
-    whole = np.mean([one.p_value <= 0.05 for one in found])
-    pairs = np.mean([one.pair_q_values.min() <= 0.05 for one in found])
-    return f"{len(found)} runs: whole matrix {whole:.3f}, any feature pair {pairs:.3f}"
+def findings(x, labels, subjects, kind, seed):
+    filled = x.any(axis=1)
+    subjects = None if subjects is None else subjects[filled]
+    study = study_of(KINDS[kind](x[filled]), labels[filled], subjects, values=kind)
+    labels, units = study.labels.codes, study.units.codes
+    found = compare(study, ComparisonSettings(199, random_state=seed))
+    tests = [False] * 3
+    if found and found.changes:
+        tests = [
+            found.p_value,
+            *(t.q_values.min() for t in (found.changes.pairs, found.changes.rewired)),
+        ]
+        tests = [p <= LEVEL for p in tests]
+    leads = structure_alone(study, assign_folds(labels, units, 5, seed), seed)
+    if leads is None:
+        return *tests, False, 0.5, 0
+    auc = Scorer(labels, units, cross_validated=True).auc(leads)
+    return *tests, auc.is_clear, auc.value, rewiring(study, seed).excess.any()
 
 
-def shuffled(data, each=20):
-    rng = np.random.default_rng(0)
-    for _, (x, labels, subjects) in tasks(data):
-        x, labels, subjects = (cells[labels < 2] for cells in (x, labels, subjects))
-        for _ in range(each):
-            yield (
-                x,
-                shuffle_labels(labels, np.unique(subjects, return_inverse=True)[1], rng),
-                subjects,
-            )
+def real_classes(data):
+    """The first and the last class of each study."""
+    for name, column, subject in CLASSES:
+        table, metadata = load_study(data, name)
+        names = sorted(metadata[column].dropna().unique())
+        used = metadata[column].isin([names[0], names[-1]]) & (table.sum(axis=1) >= LEAST_READS)
+        x, labels = table[used].to_numpy(), 1 * (metadata[column][used] == names[-1]).to_numpy()
+        yield x, labels, metadata[subject][used].to_numpy() if subject else None
+
+
+def cases(data, runs):
+    """Each case's name, and a function that yields its studies."""
+    seeds = range(1000, 1000 + runs)
+    for name, simulate in SIMULATIONS.items():
+        yield name, lambda f=simulate: ((*f(seed), None) for seed in range(1000, 1000 + 6 * runs))
+    if not data:
+        return
+    rng, real, single = np.random.default_rng, list(real_classes(data)), populations(data).values()
+    for name, make in NULLS.items():
+        yield name, lambda f=make: ((*f(x, rng(seed)), None) for x in single for seed in seeds)
+    yield (
+        "uncorrelated",
+        lambda: (
+            (*nulls.uncorrelated(x, y, rng(seed)), None) for x, y, _ in real for seed in seeds
+        ),
+    )
+    yield (
+        "shuffled",
+        lambda: (
+            (x, labels, subjects)
+            for x, y, subjects in real
+            for labels in islice(study_of(x, y, subjects).shuffles(rng(seeds[0])), runs)
+        ),
+    )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?")
-    data = parser.parse_args().data
-    for name, simulate in SIMULATIONS.items():
-        studies = map(simulate, range(1000, 1200))
-        print(name, rates((x, labels, np.arange(len(x))) for x, labels in studies), sep=": ")
-    if data:
-        print("real tables, shuffled labels", rates(shuffled(data)), sep=": ")
+    parser.add_argument("--runs", type=int, default=10)
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
+    parser.add_argument("--cases", nargs="+")
+    args = parser.parse_args()
+    print("case", "kind", "runs", *COLUMNS, sep="\t")
+    for name, studies in cases(args.data, args.runs):
+        for kind in args.kinds if name in (args.cases or [name]) else ():
+            rows = [findings(*study, kind, seed) for seed, study in enumerate(studies())]
+            means = (f"{mean:.2f}" for mean in np.mean(rows, axis=0))
+            print(name, kind, len(rows), *means, sep="\t", flush=True)
 
 
 if __name__ == "__main__":

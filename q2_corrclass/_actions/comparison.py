@@ -24,9 +24,10 @@ def compare_structure(
     missing_samples: str = "error",
     random_state: int = ComparisonSettings.random_state,
     n_jobs: int = 1,
+    batch: qiime2.MetadataColumn = None,
 ) -> None:
     settings = ComparisonSettings(permutations, min_prevalence, max_features, random_state)
-    study = read_study(read_table(table), values, missing_samples, metadata, subjects)
+    study = read_study(read_table(table), values, missing_samples, metadata, subjects, batch)
     require_taxa(study.table.features, taxonomy)
     with running(n_jobs):
         found = compare_groups(study, settings)

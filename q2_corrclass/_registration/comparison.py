@@ -12,11 +12,17 @@ register(
     name="Compare the groups' correlation structures",
     description=(
         "Test whether features correlate differently in each pair of groups, apart from any "
-        "difference in their abundances, and show the feature pairs that change most."
+        "difference in abundance, prevalence or sequencing depth. Show the feature pairs that "
+        "change as heatmaps and as a network, and rank the features that are rewired most."
     ),
     inputs=TABLE | TAXONOMY,
     parameters={
         "metadata": (Column, "The column with each sample's group. Blanks are left out."),
+        "batch": (
+            Column,
+            "A column of sequencing runs, sites or cages. Groups are compared within the batches "
+            "that hold both. If each group has batches of its own, whole batches are shuffled.",
+        ),
         **described(
             ComparisonSettings,
             permutations="How often to shuffle the groups. The least p-value is 1 / (this + 1).",

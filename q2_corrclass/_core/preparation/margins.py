@@ -6,18 +6,20 @@ only the dependence between features is left to differ.
 """
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from scipy.special import chdtri, ndtri
 from scipy.stats import rankdata
 
-from ..arrays import Bools, Floats, Ints, Matrix, as_csr, dense
+from ..arrays import Bools, Floats, Ints, Matrix, as_csr, dense, smallest
 from .abundances import Abundances
 from .depth import match_depths
 from .scale import LARGEST, Presence, Scale
 
 ROUNDS = 2  # of fitting or thinning: a third changes nothing that a test can see
 AT_LIMIT = 0.05  # of a continuous table's cells: so many ties at the bottom are a detection limit
+WHOLE = 0.05  # the mean distance from whole numbers within which values are reads
 ALIKE = 0.2  # the p-value above which a feature counts as equally prevalent in all classes
 
 
@@ -63,21 +65,71 @@ def matched_margins(
 ) -> tuple[Floats, Ints, float]:
     """Samples × features scores, the `features` that could be matched, and the fraction of their
     reads that matching depths left."""
-    reads_kept = 1.0
-    cells = (scale.as_reads(x) if isinstance(scale, Abundances) else x)[:, features]
+    reads, reads_kept = _as_reads(scale, x, features), 1.0
+    cells = x[:, features] if reads is None else reads
     rows, columns = scale.order(cells)  # so that the draws do not depend on the table's order
-    cells, features = cells[rows][:, columns], features[columns]
+    cells, features = dense(cells[rows][:, columns]), features[columns]
     classes = Classes(*(each[rows] for each in vars(classes).values()))
-    if isinstance(scale, Abundances):
-        matched = match_depths(as_csr(cells), classes.labels, rng.integers(2**32), classes.strata)
-        reads_kept = min(1.0, float(matched.sum() / cells.sum()))
-        scores, kept = _of_reads(dense(matched), classes, min_prevalence, rng)
-    elif isinstance(scale, Presence):
-        scores, kept = _of_presence(dense(cells), classes)
+    if isinstance(scale, Presence):
+        scores, kept = _of_presence(cells, classes)
+    elif reads is None:
+        scores, kept = _of_values(cells, _at_limit(x, axis=0), classes, min_prevalence, rng)
     else:
-        scores, kept = _of_values(cells, classes, min_prevalence, rng)
+        seed = int(rng.integers(2**32))
+        cells = dense(match_depths(as_csr(cells), classes.labels, seed, classes.strata))
+        reads_kept = min(1.0, float(cells.sum() / reads.sum()))
+        scores, kept = _of_reads(cells, classes, min_prevalence, rng)
     order = np.argsort(features[kept])
     return scores[np.argsort(rows)][:, order], features[kept][order], reads_kept
+
+
+def treatment(scale: Scale, x: Matrix, reads_kept: float) -> str:
+    """What `matched_margins` does to this table, for a methods paragraph."""
+    ranked = "turned into normal scores of its ranks within each group"
+    censored = "censored to the lower of its two prevalences"
+    if isinstance(scale, Presence):
+        return (
+            f"Features whose prevalence differed between the groups (p < {ALIKE}) were left out. "
+            "The others were standardised within each group, and centred within each sample."
+        )
+    if not (scale.relative or _at_limit(x, axis=1)):
+        if _at_limit(x, axis=0):
+            return f"Each feature was {censored}, {ranked}, and centred within each sample."
+        return f"Each feature was {ranked}."
+    reads = {
+        "proportions": "Each sample's smallest value was taken for one read. ",
+        "continuous": "The values were taken for logarithms of reads, and ties for a sample's "
+        "least value for zeros. ",
+    }.get(scale.kind, "")
+    if reads_kept < 1:
+        reads += (
+            "The groups' depths were matched by random thinning, which kept at least "
+            f"{np.floor(100 * reads_kept):.0f}% of these features' reads. "
+        )
+    return (
+        f"{reads}Each feature was thinned to the group in which it was rarer, {censored}, taken "
+        f"relative to its sample's level, {ranked}, and centred within each sample."
+    )
+
+
+def _as_reads(scale: Scale, x: Matrix, features: Ints) -> Matrix | None:
+    """Logarithms or log-ratios of counts still show their zeros, as ties for a sample's least
+    value. Its next value is then one read, as in proportions."""
+    if isinstance(scale, Abundances):
+        return scale.as_reads(x)[:, features]
+    if scale.zero_is_absent or not _at_limit(x, axis=1):
+        return None
+    heights = x - x.min(axis=1, keepdims=True)
+    heights /= max(heights.max() / np.log2(LARGEST), 1)
+    least, heights = smallest(heights)[:, None], heights[:, features]
+    best, error = heights, np.inf
+    # Whole reads show the base and the pseudocount. Without them, natural logarithms are likeliest.
+    for base, added in product((np.e, 2.0, 10.0), (0, 1)):
+        reads = ((heights > 0) * (base**heights - added) / (base**least - added)).round(6)
+        few = reads[(reads > 1) & (reads < 10)]
+        if (off := min(np.abs(few - few.round()).mean() if len(few) else 1, WHOLE)) < error:
+            best, error = reads, off
+    return best.clip(max=LARGEST)
 
 
 def _of_reads(
@@ -109,18 +161,17 @@ def _of_presence(x: Floats, classes: Classes) -> tuple[Floats, Bools]:
 
 
 def _of_values(
-    x: Floats, classes: Classes, min_prevalence: float, rng: np.random.Generator
+    x: Floats, limited: bool, classes: Classes, min_prevalence: float, rng: np.random.Generator
 ) -> tuple[Floats, Bools]:
-    """Logarithms or log-ratios of counts still show their zeros, as ties for a sample's or a
-    feature's least value. The height above that limit then takes the place of the count."""
-    for axis in (1, 0):
-        height = x - x.min(axis=axis, keepdims=True)
-        if limited := np.mean(height == 0) - 1 / x.shape[axis] > AT_LIMIT:
-            break
-    ranks = rankdata(height, "dense", axis=0) * ((height > 0) | (not limited))
+    ranks = rankdata(x, "dense", axis=0) - limited
     detected, kept = _censored(ranks, classes, min_prevalence, rng)
     scores = _normal_scores(ranks[:, kept], detected, classes, rng)
     return _relative(scores) if limited else scores, kept
+
+
+def _at_limit(x: Floats, axis: int) -> bool:
+    """Whether many cells tie for their sample's (1) or their feature's (0) least value."""
+    return bool(np.mean(x == x.min(axis=axis, keepdims=True)) - 1 / x.shape[axis] > AT_LIMIT)
 
 
 def _censored(
@@ -157,8 +208,8 @@ def _normal_scores(
 
 
 def _relative(scores: Floats) -> Floats:
-    """Less each sample's mean, as in a centred log-ratio. Otherwise all features would correlate
-    through the number that a sample has, and so through its depth."""
+    """Less each sample's mean, as in a centred log-ratio. A shallow sample has few features, and so
+    has one whose reads go to a single bloom: either would make all features correlate."""
     return scores - scores.sum(axis=1, keepdims=True) / max(scores.shape[1], 1)
 
 
