@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from .._text import count, some
+
 Verdict = Literal["yes", "no", "cannot tell"]
 
 
@@ -15,3 +17,13 @@ class Finding:
     verdict: Verdict
     text: str
     role: Literal["conclusion", "caveat", "detail"] = "detail"
+
+
+def missing_features(missed: tuple[str, ...]) -> list[Finding]:
+    """For a new table that lacks features which its model relies on."""
+    text = (
+        f"The table lacks {count(len(missed), 'feature')} that the model relies on most: "
+        f"{some(missed, len(missed))}. They were taken as absent from every sample, which can push "
+        "all the samples one way. If they have other IDs here, rename them and predict again."
+    )
+    return [Finding("missing features", "yes", text, "caveat")] if missed else []
