@@ -15,8 +15,14 @@ from tests import nulls
 from tests.studies import study_of
 
 
-def analyse(x, labels, subjects=None, batches=None, covariates=(), permutations=0, **settings):
-    """The findings by name, and the scores. `covariates` are columns of numbers, by name."""
+def analyse(*study, **options):
+    """The findings by name, and the scores."""
+    record, truth = classified(*study, **options)
+    return {each.name: each for each in conclude(record, truth)}, truth
+
+
+def classified(x, labels, subjects=None, batches=None, covariates=(), permutations=0, **settings):
+    """A cross-validation and its scores. `covariates` are columns of numbers, by name."""
     study, settings = study_of(x, labels, subjects, batches), ClassifierSettings(**settings)
     assessment, fitted = (
         plan(settings, Folds(), permutations),
@@ -26,8 +32,7 @@ def analyse(x, labels, subjects=None, batches=None, covariates=(), permutations=
     columns = tuple(Covariate(k, np.asarray(v, float)[rows]) for k, v in dict(covariates).items())
     named = replace(study.table, samples=rows.map(str))
     record = validated(named, replace(study, table=named), fitted, Folds(), results, columns)
-    truth = evaluate(record, None, None)
-    return {each.name: each for each in conclude(record, truth)}, truth
+    return record, evaluate(record, None, None)
 
 
 def lowered(x, rows, rng, fraction=1 / 3):

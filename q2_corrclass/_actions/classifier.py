@@ -158,9 +158,10 @@ def run_validation(
     assessment = plan(settings, folds, permutations, more)
     finish = start(ctx, assessment, study, shares, table=table, n_jobs=n_jobs, **inputs)
     with running(n_jobs):
-        fitted, listed = FittedClassifier.fit(study, settings), ~read.samples.isin(study.unlisted)
-        results = finish()
-        record = validated(read.rows(listed), study, fitted, folds, results, columns)
+        fitted, results = FittedClassifier.fit(study, settings), finish()
+        listed = read.rows(~read.samples.isin(study.unlisted))
+        who = inputs.get("subjects") and read_groups(inputs["subjects"], listed.samples)
+        record = validated(listed, study, fitted, folds, results, columns, who)
     return study, fitted, record, results
 
 

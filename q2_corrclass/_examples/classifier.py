@@ -20,6 +20,7 @@ def metadata() -> qiime2.Metadata:
     return sample_metadata(
         group=np.repeat(["control", "case"], PER_CLASS),
         subject=[f"subject-{number // 2}" for number in range(2 * PER_CLASS)],
+        age=np.random.default_rng(0).integers(20, 80, PER_CLASS).repeat(2),
     )
 
 
@@ -72,6 +73,13 @@ def classify(use: Any) -> None:
     outputs = ("classifier", *OUTPUTS, "feature_importance", "separation_plot")
     results = run_example(use, "classify_samples", outputs, **_study(use))
     results.affinities.assert_output_type("SampleData[ClassAffinities]")
+
+
+def classify_with_covariates(use: Any) -> None:
+    outputs = ("classifier", *OUTPUTS, "feature_importance", "separation_plot")
+    study = _study(use) | {"covariates": use.init_metadata("covariates", metadata)}
+    results = run_example(use, "classify_samples", outputs, **study, covariate_columns=["age"])
+    results.separation_plot.assert_output_type("Visualization")
 
 
 def plot(use: Any) -> None:

@@ -7,11 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from q2_corrclass._actions.inputs import read_covariate
+from q2_corrclass._core.classifier.conclusions import conclude
 from q2_corrclass._core.duplicates import fingerprints
+from q2_corrclass._core.statistics.scores import Estimate
 from q2_corrclass._core.table import Table
 from q2_corrclass._examples.artifacts import ids, sample_metadata, table_artifact
 from tests import nulls
-from tests.designs import analyse, cages, covariate, lowered
+from tests.designs import analyse, cages, classified, covariate, lowered
 from tests.studies import study_of, table_of
 
 POPULATION = nulls.population(samples=160, features=120)
@@ -146,6 +148,19 @@ def test_a_model_knows_its_subjects_and_its_samples(actions, column, download, r
     assert unknown[1] == "cannot tell" and "held-out" not in unknown[2]
 
 
+def test_an_unlabelled_visit_of_a_trained_subject_is_not_held_out(actions, column, download, rng):
+    people = np.r_[:12, 0, 12, 13]
+    x, labels = nulls.thin(POPULATION[people], 0.5, rng), [*"ab" * 6, *[np.nan] * 3]
+    x[14] = x[1]
+    found = actions.classify_samples(table_artifact(x), column(labels), subjects=column(people))
+    assert download(found.separation_plot, "samples")["held_out"][12:].tolist() == [
+        "no",
+        "yes",
+        "no",
+    ]
+    assert download(found.separation_plot, "findings")["verdict"]["overlap"] == "no"
+
+
 def test_subjects_that_the_folds_split_do_not_pass_as_held_out(actions, column, download, rng):
     people = np.arange(12).repeat(4)
     table = table_artifact(nulls.thin(POPULATION[people], 0.5, rng))
@@ -224,3 +239,31 @@ def test_prevalences_and_cutoffs_decide(actions, classifier, counts, rng):
     ):
         with pytest.raises(ValueError, match=message):
             predict(**options)
+
+
+def test_a_new_batch_is_centred_unless_it_is_small_or_one_sided(actions, column, page_text, rng):
+    labels, new = np.arange(160) % 2, ids("new", 80)
+    x = lowered(lowered(POPULATION, labels == 1, rng), np.arange(160) >= 80, rng, 0.1)
+    fitted = actions.fit_classifier(
+        table_artifact(x[:80]), column(labels[:80]), batch=column(np.arange(80) // 40)
+    )
+    batch = np.r_[
+        ["mixed"] * 30, np.where(labels[30:80], "cases", [f"few-{n % 3}" for n in range(50)])
+    ]
+    table = table_artifact(x[80:], samples=new)
+    alone, centred = (
+        actions.predict_classification(table, *fitted, batch=each)
+        for each in (None, column(batch, new))
+    )
+    before, after = (each.probabilities.view(pd.DataFrame) for each in (alone, centred))
+    assert np.isclose(before, after).all(axis=1).tolist() == (batch != "mixed").tolist()
+    page = page_text(*actions.separation_plot(centred.affinities))
+    assert "centred on themselves: 'mixed'" in page and "one-sided to centre: 'cases'" in page
+    assert "usable samples): 'few-0'" in page and "learned within batches" in page
+
+
+def test_borderline_evidence_is_not_claimed_where_the_classifier_shows_nothing(rng):
+    record, truth = classified(*nulls.halves(POPULATION, rng, 60))
+    for low, verdict in (0.51, "cannot tell"), (0.6, "yes"):
+        truth.evidence["abundance"] = Estimate(low + 0.1, low, low + 0.2)
+        assert conclude(record, truth)[1].verdict == verdict

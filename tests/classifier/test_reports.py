@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import qiime2
+from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 from q2_corrclass._examples.artifacts import ids, sample_metadata, table_artifact
@@ -67,10 +68,10 @@ def test_separation_plot(open_report, results):
     assert set(results.predictions.view(pd.Series)) <= set(CLASSES)
 
 
-def plotted(report, figure):
-    """The x of every sample that a figure draws, in the order of their IDs' numbers."""
+def plotted(report, figure, axis="x"):
+    """The place of every sample that a figure draws, in the order of their IDs' numbers."""
     traces = report.frame.evaluate(f"document.querySelector('#{figure} .plot').data")
-    points = {t.split("&")[0]: x for each in traces for t, x in zip(each["text"], each["x"])}
+    points = {t.split("&")[0]: x for each in traces for t, x in zip(each["text"], each[axis])}
     return np.array([points[f"@{number}"] for number in range(36)])
 
 
@@ -80,8 +81,10 @@ def test_the_points_give_the_headline_and_the_controls_work(open_report, results
     for index, name in enumerate(CLASSES):
         for figure in ("separation", "affinities"):
             report.frame.locator(f"#{figure} select").first.select_option(index=index)
+            report.frame.locator(f"#{figure} select").last.select_option(index=(index + 1) % 3)
             assert name[:8] in report.frame.locator(f"#{figure} .xtitle").text_content()
-        aucs.append(roc_auc_score(known == name, plotted(report, "separation")))
+        probability = np.prod([expit(plotted(report, "separation", axis)) for axis in "xy"], axis=0)
+        aucs.append(roc_auc_score(known == name, probability))
         np.testing.assert_allclose(plotted(report, "affinities"), affinities[name], rtol=1e-4)
     assert np.mean(aucs) == pytest.approx(report.table("scores")["value"][2], abs=1e-5)
 

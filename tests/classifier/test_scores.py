@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from q2_corrclass._core.statistics.curves import calibration, operating_points
+from q2_corrclass._core.statistics.curves import calibration, operating_points, pair_aucs
 from q2_corrclass._core.statistics.scores import Estimate, Scorer, interval, shown
 
 
@@ -83,6 +83,13 @@ def test_each_operating_point_is_what_its_threshold_gives(seed):
         rates, values = table.diagonal() / table.sum(axis=1), table.diagonal() / table.sum(axis=0)
         assert (point.specificity, point.sensitivity) == pytest.approx(rates)
         assert point[-1:-3:-1] == pytest.approx(values)
+
+
+def test_the_auc_of_a_pair_is_among_its_own_samples():
+    labels, scores = np.arange(60) % 3, np.random.default_rng(0).dirichlet(np.ones(4), 60)
+    found, pair = pair_aucs(scores, labels), labels != 1
+    expected = metrics.roc_auc_score(labels[pair] == 2, scores[pair, 2] / scores[pair, 0])
+    assert found[0, 2] == pytest.approx(expected) and np.isnan(found[3]).all()
 
 
 def test_true_probabilities_are_calibrated_whatever_the_sizes_of_the_classes():

@@ -1,6 +1,7 @@
 """What the scores of a classification allow one to say."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from .records import Classification
 
 STRONG = 0.8  # an interval that holds both this AUC and chance rules nothing out
 ALPHA = 0.05
+# Where the classifier shows nothing, each kind of evidence is another chance of a false alarm. Its
+# interval must then clear chance at this width, which is that of 99% in the place of 95%.
+SECOND_LOOK = 1.31
 FALL, COLLAPSE = 0.25, 0.5  # of the AUC's lead over chance, lost on left-out batches
 MANY_UNLIKE = 0.05  # ten times what chance marks
 NEEDS = "This needs the cross-validation of classify-samples, with its own labels."
@@ -44,7 +48,9 @@ def conclude(record: Classification, truth: Evaluation) -> list[Finding]:
         rival = "batch"
     elif (depth.verdict, depth.role) == ("cannot tell", "caveat"):
         rival = "sequencing depth"
-    kinds = (_evidence(kind, truth, rival, separated) for kind in ("abundance", "structure"))
+    kinds = (
+        _evidence(kind, record, truth, rival, separated) for kind in ("abundance", "structure")
+    )
     return [separation, *kinds, depth, batch, *_covariates(truth, separated), transfer, overlap]
 
 
@@ -134,15 +140,33 @@ def _separation(record: Classification, truth: Evaluation) -> Finding:
             "no": "The classes cannot clearly be told apart.",
             "cannot tell": "The study leaves open whether the classes can be told apart.",
         }[verdict]
+    if verdict == "yes" and len(truth.class_aucs) > 2:
+        lead = "On the whole, the classes can be told apart."
+        pair = np.unravel_index(np.nanargmin(truth.pair_aucs), truth.pair_aucs.shape)
+        first, second = (record.classes[label] for label in pair)
+        numbers += (
+            f" The hardest pair is '{first}' and '{second}' (AUC {shown(truth.pair_aucs[pair])})."
+        )
     return Finding("separation", verdict, f"{lead} {numbers}{doubt}", "conclusion")
 
 
-def _evidence(kind: str, truth: Evaluation, rival: str, separated: bool) -> Finding:
+def _evidence(
+    kind: str, record: Classification, truth: Evaluation, rival: str, separated: bool
+) -> Finding:
     auc, what = truth.evidence.get(kind), {"structure": "correlation structure"}.get(kind, kind)
     if auc is None:
-        text = "Correlation structure could not be judged apart from abundance: the classes have "
-        return Finding(kind, "cannot tell", text + "no batch or too few features in common.")
+        why = (
+            "the classes have too few features"
+            + ", or no batch," * bool(truth.batches)
+            + " in common"
+        )
+        if record.summary.training.fingerprints is None:
+            why = "these affinities are from version 0.1. Run classify-samples again"
+        text = f"Correlation structure could not be judged apart from abundance: {why}."
+        return Finding(kind, "cannot tell", text)
     verdict = _verdict(auc, truth)
+    if verdict == "yes" and not separated and auc.value - 0.5 < SECOND_LOOK * (auc.value - auc.low):
+        verdict = "cannot tell"
     text = {
         "yes": f"The classes differ in {what} (by itself, {_auc(auc)}).",
         "no": f"There is no clear difference in {what} (by itself, {_auc(auc)}).",
@@ -151,7 +175,7 @@ def _evidence(kind: str, truth: Evaluation, rival: str, separated: bool) -> Find
     if verdict == "yes" and rival:
         text = f"A difference in {what} (by itself, {_auc(auc)}) cannot be told from {rival}."
         return Finding(kind, "cannot tell", text)
-    return Finding(kind, verdict, text, "conclusion" if separated or auc.is_clear else "detail")
+    return Finding(kind, verdict, text, "conclusion" if separated or verdict == "yes" else "detail")
 
 
 def _depth(record: Classification, truth: Evaluation) -> Finding:
@@ -260,6 +284,7 @@ def _covariates(truth: Evaluation, separated: bool) -> tuple[Finding, Finding]:
     if beyond.samples < len(truth.scored):
         numbers += f", among the {beyond.samples:,} samples without a gap in those that matter"
     if gain.low > 0 and beyond.with_table.is_clear:
+        alone = replace(alone, role="detail")
         return alone, Finding(
             name, "yes", f"The table adds to the covariates: {numbers}.", "conclusion"
         )
@@ -273,10 +298,11 @@ def _covariates(truth: Evaluation, separated: bool) -> tuple[Finding, Finding]:
 
 
 def _overlap(record: Classification, truth: Evaluation) -> Finding:
-    training, trained = record.summary.training, np.count_nonzero(~truth.held_out)
-    if trained:
-        text = f"The classifier was trained on {trained:,} of these samples, or on their subjects "
-        text += f"or duplicates: {some(record.ids[~truth.held_out])}. "
+    training = record.summary.training
+    trained = record.ids[~truth.held_out & ((truth.labels >= 0) | (not truth.scores))]
+    if len(trained):
+        text = f"The classifier was trained on {len(trained):,} of these samples, or on their subjects "
+        text += f"or duplicates: {some(trained)}. "
         if truth.scores and truth.basis != "training":
             text += "They are left out of the scores."
         else:

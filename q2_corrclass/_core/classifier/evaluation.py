@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ..._text import some
-from ..arrays import Bools, Ints
+from ..arrays import Bools, Floats, Ints
 from ..duplicates import joined
+from ..statistics.curves import pair_aucs
 from ..statistics.scores import Estimate, Scorer
 from ..study import require_filled
 from ..table import Groups
@@ -24,6 +25,7 @@ class Evaluation:
     strangers: dict[str, int]  # labels that the classifier has no class for, and their samples
     held_out: Bools
     scored: Ints  # the samples that count in the scores
+    pair_aucs: Floats
     # What the scored samples are. "New" ones were not trained on, but their subjects may have been.
     basis: Literal["held-out", "new", "training"]
     subject_column: str | None
@@ -64,7 +66,8 @@ def evaluate(record: Classification, known: Groups | None, subjects: Groups | No
     labels, strangers = _as_classes(known, record.classes) if known else (own, {})
     usable = (labels >= 0) & record.classified
     scored = np.flatnonzero(usable & held_out if (usable & held_out).any() else usable)
-    found = Evaluation(labels, strangers, held_out, scored, "held-out", column, column)
+    pairs = pair_aucs(record.prediction.scores[scored], labels[scored])
+    found = Evaluation(labels, strangers, held_out, scored, pairs, "held-out", column, column)
     if not held_out[scored].all():
         found.basis = "training"
     elif training.subjects.column and not column:

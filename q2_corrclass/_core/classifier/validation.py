@@ -11,7 +11,7 @@ from ..model import Prediction
 from ..splitters import Folds, LeftOutBatches, Shuffles, SingleBatches
 from ..statistics.scores import Scorer, auc
 from ..study import Study
-from ..table import Table
+from ..table import Groups, Table
 from .combiner import alone
 from .confounders import from_batch, from_depth
 from .importance import find_differences
@@ -40,8 +40,12 @@ def validated(
     folds: Folds,
     results: dict[str, list[Result]],
     covariates: tuple[Covariate, ...] = (),
+    subjects: Groups | None = None,
 ) -> Classification:
-    """The study's samples as they were held out, and the table's others by the final model."""
+    """The study's samples as they were held out, and the table's others by the final model.
+
+    `subjects` is of the whole table: an unlabelled sample may be of a subject that was trained on.
+    """
     held_out, labels = pooled(results["folds"], len(study)), study.labels.codes
     evidence = np.asarray(pooled(results.get("evidence", results["folds"]), len(study)).evidence)
     rows, assigned = table.samples.get_indexer(study.table.samples), folds.assign(study)
@@ -81,10 +85,15 @@ def validated(
         structure,
         _batch_to_batch(study, folds, results.get("cohorts", [])),
     )
+    unseen, training = np.ones(len(table.samples), bool), fitted.summary.training
+    rest = table.rows(others)
+    unseen[others] = training.held_out(
+        rest.samples, subjects and subjects.rows(others), training.recognises(rest)
+    )
     return Classification(
         fitted.classes,
         tuple(table.samples),
-        np.ones(len(table.samples), bool),
+        unseen,
         Prediction(found.scores, found.status, found.novelty, found.affinities),
         fitted.summary,
         validation,

@@ -1,5 +1,7 @@
 """What a class's probability gives at each cut-off, and whether it is calibrated."""
 
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 
@@ -19,6 +21,18 @@ def log_odds(probabilities: Floats) -> Floats:
 def called(scores: Floats, cutoffs: Floats = CUTOFFS) -> Ints:
     """How many of the scores are at each cut-off or above."""
     return len(scores) - np.sort(scores).searchsorted(cutoffs)
+
+
+def pair_aucs(probabilities: Floats, labels: Ints) -> Floats:
+    """Classes × classes: the AUC between the samples of two, by the odds of one against the other.
+    NaN where either has none."""
+    logs, found = np.log(probabilities.clip(1e-300)), np.full((probabilities.shape[1],) * 2, np.nan)
+    members = {label: logs[labels == label] for label in np.unique(labels)}
+    for a, b in combinations(members, 2):
+        high, low = (np.sort(members[c][:, a] - members[c][:, b]) for c in (a, b))
+        beaten = low.searchsorted(high) + low.searchsorted(high, "right")
+        found[a, b] = found[b, a] = beaten.mean() / (2 * len(low))
+    return found
 
 
 def operating_points(scores: Floats, inside: Bools, cutoffs: Floats | None = None) -> pd.DataFrame:

@@ -49,7 +49,10 @@ register(
         "separation_plot": (Visualization, "The scores, plots and explanation."),
     },
     cite=PAPERS,
-    examples={"simulated_study": examples.classify},
+    examples={
+        "simulated_study": examples.classify,
+        "with_covariates": examples.classify_with_covariates,
+    },
 )
 
 register(

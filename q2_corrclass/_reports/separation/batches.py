@@ -6,11 +6,12 @@ import pandas as pd
 from ..._core.arrays import Floats
 from ..._core.classifier.batches import BatchScores
 from ..._text import some
-from ..colours import SEQUENTIAL
+from ..colours import COLOURS
 from ..labels import named_axis
 from ..page import Page
 from .estimates import estimate_table
 
+LIGHT = [[0, "#ffffff"], [1, COLOURS[5]]]  # on which every number can be read
 MAX_COLUMNS = 24  # of the matrix on the page
 
 
@@ -43,7 +44,7 @@ def _matrix(page: Page, batches: BatchScores, matrix: Floats) -> None:
         "text": [["" if np.isnan(auc) else f"{auc:.2f}" for auc in row] for row in drawn.values],
         "texttemplate": "%{text}",
         "hoverinfo": "skip",
-        **{"colorscale": SEQUENTIAL, "zmin": 0.5, "zmax": 1, "xgap": 1, "ygap": 1},
+        **{"colorscale": LIGHT, "zmin": 0.5, "zmax": 1, "xgap": 1, "ygap": 1},
         "colorbar": {"title": {"text": "AUC"}},
     }
     layout = {

@@ -12,8 +12,9 @@ def add(page: Page, found: CovariateScores, whole: Estimate) -> None:
     rows = {f"'{name}' alone": auc for name, auc in found.each.items()}
     rows["All covariates together"] = found.together
     if beyond := found.beyond:
-        rows["Covariates, without the table"] = beyond.without
-        rows["Covariates, with the table"] = beyond.with_table
+        if beyond.without != found.together:
+            rows[f"Covariates, in the {beyond.samples:,} samples without a gap"] = beyond.without
+        rows["Covariates with the table"] = beyond.with_table
         rows["Gain from the table (paired)"] = beyond.gain
     estimate_table(page, "covariate-scores", ("evidence", "held-out AUC"), rows)
     if found.unused:

@@ -11,7 +11,7 @@ from ..._core.classifier.published import USUAL_MAX_DIMENSION
 from ..._core.classifier.records import Classification
 from ..._core.model import CENTRED, EMPTY, UNLIKE
 from ..._core.statistics.scores import RESAMPLES
-from ..._text import count, listed, some
+from ..._text import count, listed, number, some
 from ..page import Page
 
 
@@ -80,7 +80,7 @@ def facts(page: Page, record: Classification, truth: Evaluation) -> None:
 def methods(page: Page, record: Classification, truth: Evaluation, how: str = "") -> None:
     """`how` says how a rule other than the calibrated and the published one decides."""
     summary, kind = record.summary, record.summary.training.kind
-    sizes = ", ".join(f"{name}, {size:,}" for name, size in zip(record.classes, summary.sizes))
+    sizes = "; ".join(f"{name}, {size:,}" for name, size in zip(record.classes, summary.sizes))
     sentences = [
         f"A classifier of {summary.column} was trained on {count(summary.sizes.sum(), 'sample')} "
         f"({sizes}), using {summary.kept:,} of {count(summary.features, 'feature')}, read as "
@@ -88,7 +88,8 @@ def methods(page: Page, record: Classification, truth: Evaluation, how: str = ""
     ]
     if summary.reads_kept is not None:
         sentences.append(
-            "The classes were subsampled to the same distribution of sequencing depth"
+            f"The classes{', held-out samples included,' * bool(record.validation)} were "
+            "subsampled to the same distribution of sequencing depth"
             + ", taking each sample's smallest proportion as one read" * (kind == "proportions")
             + f", which kept {summary.reads_kept:.0%} of the reads."
         )
@@ -113,7 +114,10 @@ def _rule(record: Classification) -> str:
         "the distortion φ of those correlations (Racedo et al. 2021)",
     )
     weights = record.summary.weights
-    parts = [f"{words[kind]}, weight {weights[kind]:.2f}" for kind in np.argsort(-np.abs(weights))]
+    parts = [
+        f"{words[kind]}, weight {number(round(weights[kind], 2))}"
+        for kind in np.argsort(-np.abs(weights))
+    ]
     return (
         "Class probabilities combined four kinds of evidence, weighted in an inner "
         f"cross-validation. From the most to the least decisive, they were: {'; '.join(parts)}."
@@ -154,8 +158,8 @@ def _assessment(record: Classification, truth: Evaluation) -> Iterator[str]:
     if truth.scores:
         yield (
             f"Scores are over {count(len(truth.scored), f'{truth.basis} sample')}, and 95% "
-            f"intervals come from {RESAMPLES} bootstrap resamples of {several}, widened for their "
-            f"number{' and for the overlap of training sets' * bool(record.validation)}."
+            f"intervals come from {RESAMPLES} bootstrap resamples of the {several}, widened for "
+            f"their number{' and for the overlap of training sets' * bool(record.validation)}."
         )
     batches = truth.batches
     if test := truth.permutation:

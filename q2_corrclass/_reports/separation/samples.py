@@ -17,9 +17,11 @@ from ..colours import DOUBTFUL, style
 from ..labels import plain, plain_names
 from ..page import Page
 
+FEW_CLASSES = 5  # can all have their own colour in one cloud
 MAX_POINTS = 4000  # more make a page slow, and hide each other
 MAX_PLOTTED_NUMBERS = 150_000  # points × classes
 MAX_SAVED_NUMBERS = 400_000  # samples × classes: beyond this the download would swell the report
+MENUS = {"rows": ("Class",), "contrast": ("Class", "Against"), "affinities": ("Across", "Up")}
 
 
 class Plots:
@@ -52,6 +54,7 @@ class Plots:
             "ids": [plain(record.samples[row]) for row in rows],
             "names": plain_names(record.classes),
             "styles": [style(label) for label in range(len(record.classes))],
+            "few": len(record.classes) <= FEW_CLASSES,
             "doubtful": DOUBTFUL,
             "grouping": "Known class" if self.truth.scores else "Predicted class",
             "offered": self.offered,
@@ -66,10 +69,9 @@ class Plots:
     ) -> None:
         """`title` is of an axis, with CLASS in the place of its class."""
         names = [self.record.classes[label] for label in self.offered]
-        menus = {"across": "Across", "up": "Up"} if form == "pair" else {"across": "Class"}
         controls: list[dict[str, Any]] = [
             {"name": key, "label": label, "options": names, "value": value}
-            for (key, label), value in zip(menus.items(), self.pair)
+            for (key, label), value in zip(zip(("across", "up"), MENUS[form]), self.pair)
             if len(self.record.classes) > 2
         ]
         view |= {"form": form, "title": title, "values": values[self.rows][:, self.offered].T}
@@ -77,7 +79,7 @@ class Plots:
             ids = [self.record.samples[row] for row in self.rows]
             controls.append({"name": "sample", "label": "Find sample", "search": ids, "value": -1})
             view["samples"] = self.samples()
-        layout = {"showlegend": True} | ({"height": 560, "width": 900} if form == "pair" else {})
+        layout = {"showlegend": True} | ({"height": 560, "width": 900} if form != "rows" else {})
         layout["legend"] = {"title": {"text": "Known class" if self.truth.scores else "Predicted"}}
         drawn = {"view": "separation", "data": view, "controls": controls}
         self.page.figure(name, [], layout, caption=caption + self.note, **drawn)
@@ -87,7 +89,7 @@ class Plots:
             "Each sample's affinity ψ̄ to two classes, as in Figure 4 of Racedo et al. 2021. It is "
             f"high when adding the sample barely distorts the class's correlations. {decides}"
         )
-        self.figure(name, "pair", self.record.affinities, "Affinity to CLASS", caption, log=True)
+        self.figure(name, "affinities", self.record.affinities, "Affinity to CLASS", caption)
 
 
 def title_figure(page: Page, record: Classification, truth: Evaluation) -> None:
@@ -105,12 +107,16 @@ def title_figure(page: Page, record: Classification, truth: Evaluation) -> None:
         plots.figure("separation", "rows", odds, "Log-odds of CLASS", caption, boundary=boundary)
     else:
         caption += " On the dashed line the two classes are equally likely."
-        caption += f" Each axis gives its class's AUC, and the mean of all is {auc}." * bool(auc)
-        aucs = {
-            str(label): f"{record.classes[label]} against the rest: AUC {shown(area)}."
-            for label, area in truth.class_aucs.items()
-        }
-        plots.figure("separation", "pair", odds, "Log-odds of CLASS", caption, aucs=aucs)
+        caption += f" Over all classes, each against the rest, the AUC is {auc}." * bool(auc)
+        pairs = truth.pair_aucs[np.ix_(plots.offered, plots.offered)]
+        aucs = [["" if np.isnan(area) else shown(area) for area in row] for row in pairs]
+        scores = record.probabilities.clip(1e-300)
+        remainder = np.log(
+            np.delete(scores[plots.rows], plots.offered, axis=1).sum(axis=1) + 1e-300
+        )
+        plots.figure(
+            "separation", "contrast", np.log(scores), "", caption, aucs=aucs, remainder=remainder
+        )
 
 
 def add(page: Page, record: Classification, truth: Evaluation) -> None:
@@ -128,7 +134,9 @@ def add(page: Page, record: Classification, truth: Evaluation) -> None:
     title = "Probability of CLASS"
     plots.figure("probabilities", "rows", record.probabilities, title, caption, **axis)
     if rule == "calibrated":
-        plots.affinities("affinities", "It is a small part of the evidence, and does not decide.")
+        plots.affinities(
+            "affinities", "It is only part of the evidence, so the line is no boundary."
+        )
     table = _table(record, truth)
     page.text("Samples that are unlike every class come first, and then the least certain.")
     order = np.lexsort((record.probabilities.max(axis=1), record.status < UNLIKE))

@@ -53,7 +53,9 @@ def _chooser(page: Page, record: Classification, labels: Ints, scores: Floats, b
         [],
         layout,
         caption=f"What calling one class at each cut-off gives, on {basis}. The cut-off is on the "
-        "probability for equally common classes, as predict-classification takes it.",
+        "probability for equally common classes"
+        + ", as predict-classification takes it" * (len(names) == 2)
+        + ".",
         view="thresholds",
         data={"classes": classes, "colours": [COLOURS[6], GREY] * 2},
         controls=controls,
