@@ -22,7 +22,7 @@ for (k in 1:as.integer(commandArgs(TRUE)[2])) {
 
 
 def fit_in_r(counts: np.ndarray, max_types: int, folder: Path) -> list[dict]:
-    """For each number of types: alpha, the weights, processor seconds and its Laplace score. R takes
+    """For each number of types: alpha, the weights, processor seconds and Laplace score. R takes
     minutes, so `folder` keeps its answers for the next run."""
     if not (folder / f"fit{max_types}").exists():
         folder.mkdir(parents=True, exist_ok=True)

@@ -11,14 +11,14 @@ from ..order import at_most
 from ..progress import progress
 from .likelihood import Tally, log_prior, posterior
 
-MAX_SAMPLES = 2000  # the starts compete on this many, and the winner is finished on all
+MAX_SAMPLES = 1000  # the starts compete on this many, and the winner is finished on all
 COUNT_BITS = 3  # they compete on counts of so many significant bits, which have few distinct values
 AXES = 10  # principal components on which starts are drawn
 KMEANS_ROUNDS = 5  # a start needs to be rough only
 HEAT = 3  # steps of EM before the worse half of the starts drops out
 JOLTS = 4  # of each best fit; more found nothing better on real tables
 ROUGH, FINE = 3e-4, 1e-7  # gains in log posterior per sample at which EM stops
-MAX_STEPS = 500
+MAX_STEPS, MIN_STEPS = 500, 25  # the limit on EM's steps, in a small study and in a large one
 FLOOR = 1e-10  # samples' worth of weight that an empty type keeps
 
 
@@ -90,7 +90,10 @@ def search(reads: Matrix, most: int, restarts: int, seed: int) -> list[Fit]:
 
 
 def finish(rough: Fit, tally: Tally) -> Fit:
-    return Fit.at(tally, rough.alpha, rough.weights).advanced(tally, FINE)
+    """A type too many lets EM crawl on for hundreds of steps, which gain far less than that type
+    costs in evidence. So a larger table gets fewer."""
+    steps = np.clip(MAX_STEPS * MAX_SAMPLES // len(tally.depth), MIN_STEPS, MAX_STEPS)
+    return Fit.at(tally, rough.alpha, rough.weights).advanced(tally, FINE, steps)
 
 
 def _race(tally: Tally, fits: list[Fit]) -> Fit:
