@@ -89,9 +89,9 @@ def score_covariates(
         rows &= used[name].known | (not alone[name].is_clear)
     beyond, among = None, _scorer_of(design, rows)
     if among and len(among.classes) == len(classes):
-        scores = without[rows], joint[rows]
-        aucs = (among.auc(each, folds[rows]) for each in scores)
-        beyond = Gain(int(rows.sum()), *aucs, among.gain(scores[1], scores[0], folds[rows]))
+        old, new, within = without[rows], joint[rows], folds[rows]
+        gain = among.gain(new, old, within)
+        beyond = Gain(len(old), among.auc(old, within), among.auc(new, within), gain)
     strata = []
     for name in alone:
         for stratum, inside in _strata(used[name]):

@@ -1,16 +1,14 @@
 """What the scores of a classification allow one to say."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from ..._text import count, some
 from ..findings import Finding, Verdict
-from ..model import CENTRED, ONE_SIDED, TOO_SMALL, UNLIKE
+from ..model import UNLIKE
 from ..statistics.scores import Estimate, interval, shown
 from .evaluation import Evaluation
-from .model import LEAST_BATCH
 from .records import Classification
 
 STRONG = 0.8  # an interval that holds both this AUC and chance rules nothing out
@@ -19,7 +17,6 @@ ALPHA = 0.05
 # interval must then clear chance at this width, which is that of 99% in the place of 95%.
 SECOND_LOOK = 1.31
 FALL, COLLAPSE = 0.25, 0.5  # of the AUC's lead over chance, lost on left-out batches
-MANY_UNLIKE = 0.05  # ten times what chance marks
 NEEDS = "This needs the cross-validation of classify-samples, with its own labels."
 DEPTH_NAMES = {
     "counts": "Sequencing depth",
@@ -52,42 +49,6 @@ def conclude(record: Classification, truth: Evaluation) -> list[Finding]:
         _evidence(kind, record, truth, rival, separated) for kind in ("abundance", "structure")
     )
     return [separation, *kinds, depth, batch, *_covariates(truth, separated), transfer, overlap]
-
-
-def cautions(record: Classification, truth: Evaluation) -> list[str]:
-    """What else could overturn the conclusion."""
-    found, unlike = [], np.count_nonzero(record.status == UNLIKE)
-    if unlike > max(1, MANY_UNLIKE * len(record.samples)):
-        found.append(
-            f"{unlike:,} of the {count(len(record.samples), 'sample')} are unlike every class. "
-            "Each is given the nearest class, but may belong to none. Check that they are of the "
-            "same material as the training samples, and were processed in the same way."
-        )
-    if truth.strangers:
-        found.append(
-            f"The classifier has no class for {count(sum(truth.strangers.values()), 'sample')} "
-            f"labelled {some(truth.strangers)}. They are left out of the scores."
-        )
-    return found + list(_centring(record))
-
-
-def _centring(record: Classification) -> Iterator[str]:
-    batches, outcomes = record.batches, record.prediction.centring
-    if batches is None or outcomes is None:
-        return
-    alone = "so their samples were judged alone, and may all lean toward one class."
-    texts = {
-        CENTRED: "These batches were centred on themselves: {}. That takes each to hold a mix of "
-        "the classes. A batch of one class can go unnoticed where the classes overlap much; if "
-        "you know of one, leave its batch blank.",
-        TOO_SMALL: f"These batches are too small to centre (under {LEAST_BATCH} usable samples): "
-        f"{{}}, {alone}",
-        ONE_SIDED: f"These batches seem too one-sided to centre: {{}}, {alone}",
-    }
-    for outcome, text in texts.items():
-        codes = np.unique(batches.codes[(outcomes == outcome) & record.classified])
-        if len(codes):
-            yield text.format(some((*batches.names, "(blank)")[code] for code in codes))
 
 
 def _verdict(auc: Estimate, truth: Evaluation) -> Verdict:
@@ -301,8 +262,10 @@ def _overlap(record: Classification, truth: Evaluation) -> Finding:
     training = record.summary.training
     trained = record.ids[~truth.held_out & ((truth.labels >= 0) | (not truth.scores))]
     if len(trained):
-        text = f"The classifier was trained on {len(trained):,} of these samples, or on their subjects "
-        text += f"or duplicates: {some(trained)}. "
+        text = (
+            f"The classifier was trained on {len(trained):,} of these samples, or on their "
+            f"subjects or duplicates: {some(trained)}. "
+        )
         if truth.scores and truth.basis != "training":
             text += "They are left out of the scores."
         else:

@@ -8,14 +8,14 @@ import numpy as np
 from ..._text import some
 from ..arrays import Floats, Ints
 from ..schema import stored
-from ..settings import Between, Settings
+from ..settings import Between
 
 ROUNDING = 0.011  # by which prevalences may miss a sum of 1, as three times 0.33 do
 
 
 @stored("decision")
 @dataclass(frozen=True)
-class Decision(Settings):
+class Decision:
     """By default, the likeliest class."""
 
     prevalences: Annotated[Floats, None] | None = None

@@ -51,7 +51,11 @@ class FittedClassifier:
 
     @classmethod
     def fit(cls, study: Study, settings: ClassifierSettings) -> "FittedClassifier":
-        model, labels = settings.fit(study), study.labels
+        return cls.of(study, settings.fit(study))
+
+    @classmethod
+    def of(cls, study: Study, model: Classifier | Panel) -> "FittedClassifier":
+        settings, labels = model.settings, study.labels
         summary = ClassifierSummary(
             str(labels.column),
             np.bincount(labels.codes),

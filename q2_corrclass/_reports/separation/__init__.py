@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from ..._core.classifier.conclusions import cautions, conclude
+from ..._core.classifier.cautions import cautions
+from ..._core.classifier.conclusions import conclude
 from ..._core.classifier.evaluation import Evaluation
 from ..._core.classifier.records import Classification
 from ..page import Page
-from ..taxonomy import add_missed
 from . import batches, covariates, explanation, features, overview, performance, samples, thresholds
 
 
@@ -30,11 +30,8 @@ def draw(
 
 def conclusion(page: Page, record: Classification, truth: Evaluation) -> dict[str, str]:
     """Opens the page. Gives the findings that are left for their own sections, by name."""
-    findings = conclude(record, truth)
+    findings = [*conclude(record, truth), *cautions(record, truth)]
     page.findings(findings)
-    add_missed(page, record.missed)
-    for caution in cautions(record, truth):
-        page.text(caution, "warning")
     return {each.name: each.text for each in findings if each.role == "detail"}
 
 

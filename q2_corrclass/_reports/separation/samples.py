@@ -79,10 +79,18 @@ class Plots:
             ids = [self.record.samples[row] for row in self.rows]
             controls.append({"name": "sample", "label": "Find sample", "search": ids, "value": -1})
             view["samples"] = self.samples()
-        layout = {"showlegend": True} | ({"height": 560, "width": 900} if form != "rows" else {})
-        layout["legend"] = {"title": {"text": "Known class" if self.truth.scores else "Predicted"}}
-        drawn = {"view": "separation", "data": view, "controls": controls}
-        self.page.figure(name, [], layout, caption=caption + self.note, **drawn)
+        layout: dict[str, Any] = {} if form == "rows" else {"height": 560, "width": 900}
+        legend = {"title": {"text": "Known class" if self.truth.scores else "Predicted"}}
+        layout |= {"showlegend": True, "legend": legend}
+        self.page.figure(
+            name,
+            [],
+            layout,
+            caption=caption + self.note,
+            view="separation",
+            data=view,
+            controls=controls,
+        )
 
     def affinities(self, name: str, decides: str) -> None:
         caption = (
