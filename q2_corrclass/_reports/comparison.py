@@ -39,7 +39,7 @@ def draw(
         pairs = comparison_tables.pair_frame(changes, names)
         comparison_tables.feature_pairs(page, pairs, comparison_plots.pairs_drawn(changes))
         page.section("Network of changed pairs")
-        comparison_plots.network(page, changes, names)
+        comparison_plots.network(page, every, names)
         comparison_tables.graphml(page, pairs, names)
         comparison_tables.rewired_features(page, changes, names)
         comparison_plots.spectra(page, changes)

@@ -7,8 +7,7 @@ import numpy as np
 from .._core.comparison.compare import LEVEL, MAX_GROUP, Comparisons, ComparisonSettings
 from .._core.preparation.margins import treatment
 from .._core.study import Study
-from .._text import count, some
-from .labels import listed
+from .._text import count, listed, some
 from .page import Page
 
 
@@ -25,7 +24,7 @@ def add(page: Page, every: Comparisons, study: Study, settings: ComparisonSettin
         facts["Equal samples, counted as one subject"] = "; ".join(map(some, twice))
     page.section("Samples and settings")
     page.facts(facts | asdict(settings), download="settings")
-    page.methods(" ".join(_sentences(every, study, settings)), cite=("racedo2021",))
+    page.methods(" ".join(_sentences(every, study, settings)), cite=("benjamini1995", "racedo2021"))
 
 
 def _sentences(every: Comparisons, study: Study, settings: ComparisonSettings) -> list[str]:
@@ -57,7 +56,8 @@ def _sentences(every: Comparisons, study: Study, settings: ComparisonSettings) -
             _design(every, study),
             f"Each pair among {paired} features was tested against a pooled permutation null. "
             f"The false-discovery rate was held at {LEVEL:.0%} by the method of Benjamini and "
-            f"Hochberg{', within and across the pairs of groups' * several}.",
+            f"Hochberg (1995){', within and across the pairs of groups' * several}, with less "
+            "weight on the pairs of sparse features.",
         ]
     return [*sentences, "The distortion φ follows Racedo et al. (2021)."]
 

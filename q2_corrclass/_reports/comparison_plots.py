@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.spatial.distance import pdist
 
-from .._core.arrays import Floats, Ints
-from .._core.comparison.compare import LEVEL, Changes
+from .._core.arrays import Bools, Ints
+from .._core.comparison.compare import LEVEL, Changes, Comparisons, Pair
 from .colours import DIVERGING, style
 from .comparison_tables import Results
 from .labels import plain, plain_names
@@ -16,54 +16,65 @@ from .page import SHOWN_ROWS, Page
 
 IN_HEATMAP = 24  # features: more could not be named under three panels
 IN_NETWORK, MAX_LINES = 50, 200  # features and pairs: more would be a tangle
+LENIENT = 0.2  # a second false-discovery rate, to explore groups that are known to differ
 COMPONENTS = 20
 LOWER, HIGHER = "#762A83", "#1B7837"  # a correlation in the second group, against the first
 
 
 def heatmaps(page: Page, results: Results, names: pd.DataFrame) -> None:
-    views = []
+    views = {}
     for groups, found in results.items():
-        drawn = _leading(found, IN_HEATMAP, len(found.pairs.q_values))
-        drawn = drawn[_clustered(found.difference[np.ix_(drawn, drawn)])]
+        drawn = _leading(found, np.array(found.strongest[1:]), IN_HEATMAP)
         left, right = (drawn[side] for side in np.triu_indices(len(drawn), 1))
-        views.append(_view(groups, found, names, drawn, left, right))
+        views[" and ".join(groups)] = _view(groups, found, names, drawn, left, right)
     caption = (
         "Correlations in each group, once abundance and prevalence are matched, and their "
         f"difference. A dot marks a pair that changed (q ≤ {LEVEL}). These are the features of the "
         "pairs that differ most, so some difference shows even where the tests find none."
     )
-    _figure(page, "correlations", results, names, views, caption)
+    _figure(page, "correlations", names, views, caption)
 
 
 def pairs_drawn(results: Results) -> int:
     """How many of the first comparison's strongest pairs are all in its heatmap."""
     found = next(iter(results.values()))
-    drawn = _leading(found, IN_HEATMAP, len(found.pairs.q_values))
-    inside = np.isin(found.strongest[1:], drawn).all(axis=0)[:SHOWN_ROWS]
+    ends = np.array(found.strongest[1:])
+    inside = np.isin(ends, _leading(found, ends, IN_HEATMAP)).all(axis=0)[:SHOWN_ROWS]
     return int(np.cumprod(inside).sum())
 
 
-def network(page: Page, results: Results, names: pd.DataFrame) -> None:
-    results = {groups: found for groups, found in results.items() if found.changed.any()}
-    if not results:
-        page.text("No feature pair clearly changed, so there is no network.")
-        return
-    views = []
-    for groups, found in results.items():
-        changed, degrees = found.changed, found.changed.sum(axis=1)
-        drawn = _leading(found, IN_NETWORK, degrees.sum() // 2)
-        drawn = drawn[_clustered(found.difference[drawn][:, drawn])]
-        _, left, right = found.strongest
-        lines = np.flatnonzero(changed[left, right] & np.isin([left, right], drawn).all(axis=0))
-        lines = lines[:MAX_LINES]
-        view = _view(groups, found, names, drawn, left[lines], right[lines])
-        views.append(view | {"degrees": degrees[drawn], "changed": degrees.sum() // 2})
+def network(page: Page, every: Comparisons, names: pd.DataFrame) -> None:
+    views = {}
+    for level in (LEVEL, LENIENT):
+        for groups, found in every.changes.items():
+            changed = found.q_values <= level
+            wider = every.verdict(groups) == "yes" and changed.sum() > found.changed.sum()
+            if changed.any() if level == LEVEL else wider:
+                label = f"{' and '.join(groups)}, q ≤ {level}"
+                views[label] = _network(groups, found, names, changed) | {"level": level}
+    if not any(view["level"] == LEVEL for view in views.values()):
+        lenient = (
+            f"The network has candidates, of which up to {LENIENT:.0%} are expected by chance."
+        )
+        page.text(
+            f"No feature pair clearly changed. {lenient if views else 'There is no network.'}"
+        )
     caption = (
-        f"Each line is a feature pair whose correlation changed (q ≤ {LEVEL}); a thicker line is a "
-        "larger change. A larger dot is a feature with more changed pairs, drawn or not. "
-        "Correlations include indirect ones, and are no proof that features interact."
+        "Each line is a feature pair whose correlation changed; a thicker line is a larger change. "
+        "A larger dot is a feature with more such pairs, drawn or not. Correlations include "
+        "indirect ones, and are no proof that features interact."
     )
-    _figure(page, "network", results, names, views, caption)
+    if views:
+        _figure(page, "network", names, views, caption)
+
+
+def _network(groups: Pair, found: Changes, names: pd.DataFrame, changed: Bools) -> dict[str, Any]:
+    _, left, right = found.strongest
+    ends = np.array([left, right])[:, changed[left, right]]
+    drawn = _leading(found, ends, IN_NETWORK)
+    ends = ends[:, np.isin(ends, drawn).all(axis=0)][:, :MAX_LINES]
+    view = _view(groups, found, names, drawn, *ends)
+    return view | {"degrees": changed.sum(axis=1)[drawn], "changed": changed.sum() // 2}
 
 
 def spectra(page: Page, results: Results) -> None:
@@ -80,7 +91,10 @@ def spectra(page: Page, results: Results) -> None:
             tables.append(pd.DataFrame(cells | {"component": numbers, "share": fractions}))
         options.append({"label": " and ".join(groups), "traces": traces})
     fraction = {"title": {"text": "Fraction of variance"}, "tickformat": ".1~%"}
-    layout = {"xaxis": {"title": {"text": "Component"}, "dtick": 1}, "height": 340}
+    layout = {
+        "xaxis": {"title": {"text": "Component"}, "dtick": 1, "range": [0.5, COMPONENTS + 0.5]},
+        "height": 340,
+    }
     layout |= {"yaxis": fraction | {"rangemode": "tozero"}}
     menus = [{"label": "Groups", "selected": 0, "options": options}] * (len(options) > 1)
     caption = (
@@ -92,20 +106,17 @@ def spectra(page: Page, results: Results) -> None:
     page.download("spectra", pd.concat(tables))
 
 
-def _leading(found: Changes, most: int, pairs: int) -> Ints:
-    """The features of the strongest `pairs`, pair by pair while they number at most `most`."""
-    ends = np.transpose(found.strongest[1:])[:pairs]
-    features, first = np.unique(ends, return_index=True)
-    beyond = np.sort(first)[most] // 2 if len(first) > most else len(ends)
-    return features[first // 2 < beyond]
-
-
-def _clustered(profiles: Floats) -> Ints:
-    return leaves_list(linkage(pdist(profiles), "ward", optimal_ordering=True))
+def _leading(found: Changes, ends: Ints, most: int) -> Ints:
+    """The features at the `ends` of pairs, pair by pair while they number at most `most`. Those
+    that change alike stand together."""
+    features, first = np.unique(ends.T, return_index=True)
+    features = features[first // 2 < np.sort(first)[most] // 2] if len(first) > most else features
+    distances = pdist(found.difference[np.ix_(features, features)])
+    return features[leaves_list(linkage(distances, "ward", optimal_ordering=True))]
 
 
 def _view(
-    groups: tuple[str, str],
+    groups: Pair,
     found: Changes,
     names: pd.DataFrame,
     drawn: Ints,
@@ -127,20 +138,18 @@ def _view(
 
 
 def _figure(
-    page: Page,
-    name: str,
-    results: Results,
-    names: pd.DataFrame,
-    views: list[dict[str, Any]],
-    caption: str,
+    page: Page, name: str, names: pd.DataFrame, views: dict[str, Any], caption: str
 ) -> None:
     hovers = [
         plain(label) if feature in label else f"{plain(label)}<br>{plain(feature)}"
         for label, feature in zip(names["label"], names["feature"])
     ]
-    data = {"views": views, "labels": plain_names(names["label"], 38), "hovers": hovers}
+    data = {
+        "views": list(views.values()),
+        "labels": plain_names(names["label"], 38),
+        "hovers": hovers,
+    }
     data |= {"colours": {"r": DIVERGING, "lower": LOWER, "higher": HIGHER}}
-    options = [" and ".join(groups) for groups in results]
-    chooser = {"name": "groups", "label": "Groups", "options": options, "value": 0}
-    controls = [chooser] * (len(options) > 1)
+    chooser = {"name": "groups", "label": "Groups", "options": list(views), "value": 0}
+    controls = [chooser] * (len(views) > 1)
     page.figure(name, [], {}, caption=caption, view=name, data=data, controls=controls)

@@ -90,8 +90,8 @@ def rewired_features(page: Page, results: Results, names: pd.DataFrame) -> None:
     listed = features[features.index < most].round({"typical_change": 2})
     page.section("Features that are rewired most")
     page.text(
-        "Ranked by their changed pairs. The typical change is the root mean square over all a "
-        "feature's partners, and q tests it. Chance alone gives every feature some."
+        "Ranked by their changed pairs, and then by q. The typical change is the root mean square "
+        "over all of a feature's partners. Chance alone gives every feature some, so go by q."
         + f" The page has the first {most} for each pair of groups."
         * (len(listed) < len(features))
     )

@@ -87,7 +87,7 @@ class Changes:
     @property
     def ranking(self) -> Ints:
         """The features that are rewired most, first."""
-        return np.lexsort((-self.typical, -self.changed.sum(axis=1)))
+        return np.lexsort((-self.typical, self.rewired.p_values, -self.changed.sum(axis=1)))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """What a comparison of correlation structures found, in words."""
 
-from ..._text import count, some
+from ..._text import count, p_value, some
 from ..findings import Finding, Verdict
 from ..study import Study
 from .compare import LEVEL, Comparisons, Pair
@@ -42,8 +42,8 @@ def _structure(every: Comparisons, study: Study) -> Finding:
 def _told(every: Comparisons, study: Study, pair: Pair) -> str:
     found, groups = every.results.get(pair), f"'{pair[0]}' and '{pair[1]}'"
     if found and not found.obstacle:
-        size = f"p = {found.p_value:.2g}"
-        size += f", q = {every.q_values[pair]:.2g}" if len(every.pairs) > 1 else ""
+        size = f"p = {p_value(found.p_value)}"
+        size += f", q = {p_value(every.q_values[pair])}" if len(every.pairs) > 1 else ""
         if every.verdict(pair) == "no":
             return (
                 f"The groups {groups} show no clear difference in correlation structure ({size})."

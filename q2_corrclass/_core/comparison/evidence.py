@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..classifier.combiner import leads
 from ..classifier.model import MAX_COMPARED
 from ..classifier.weights import discount, repeat_groups
 from ..study import Study
@@ -42,12 +43,12 @@ def structure_alone(study: Study, folds: Ints, seed: int) -> Floats | None:
         # Centring on all of a class would tie its held-out samples to the others.
         centred = z - (masses @ z / masses.sum(axis=1, keepdims=True))[labels]
         matrices = products(centred[~out], labels[~out], weights[~out])
-        matrices = (matrices - matrices.mean(axis=0)) * (1 - np.eye(z.shape[1]))
+        # Cubing lets one small module outweigh the noise of all the other pairs.
+        matrices = (matrices - matrices.mean(axis=0)) ** 3 * (1 - np.eye(z.shape[1]))
         # Only a sample's direction counts: a long one would score high for some class or other.
         held = centred[out] / np.linalg.norm(centred[out], axis=1, keepdims=True).clip(1e-9)
         fits[out] = np.transpose([((held @ each) * held).sum(axis=1) for each in matrices])
-    second, first = np.partition(fits, -2, axis=1)[:, -2:].T[:, :, None]
-    return fits - np.where(fits == first, second, first)
+    return leads(fits)
 
 
 def rewiring(study: Study, seed: int) -> Rewiring:

@@ -62,7 +62,10 @@ def feature_tests(z: Floats, groupings: Floats) -> tuple[Tests, Tests]:
         scaled[block] = _scaled(((columns[left] * columns[right]) @ contrasts) ** 2)
     totals = _incidence(pairs, z.shape[1]).T @ scaled
     totals -= totals.mean(axis=1, keepdims=True)
-    return _pooled(scaled), _pooled(np.sign(totals) * _scaled(totals**2))
+    # Mostly absent features have heavy tails and little to show, so their pairs get less of the
+    # error rate. The weights know nothing of the groups.
+    worth = (np.mean(columns**4, axis=1).clip(1) ** -2.0)[pairs].prod(axis=1)
+    return _pooled(scaled, worth / worth.mean()), _pooled(np.sign(totals) * _scaled(totals**2))
 
 
 def _scaled(squares: Floats) -> Floats:
@@ -71,10 +74,10 @@ def _scaled(squares: Floats) -> Floats:
     return squares / np.where(mean > 1e-12, mean, np.inf)
 
 
-def _pooled(statistics: np.ndarray) -> Tests:
+def _pooled(statistics: np.ndarray, weights: Floats | float = 1) -> Tests:
     observed, null = statistics[:, 0], np.sort(statistics[:, 1:], axis=None)
     p_values = 1 - np.searchsorted(null, observed - 1e-5 * np.abs(observed)) / (len(null) + 1)
-    return Tests(p_values, false_discovery_control(p_values))
+    return Tests(p_values, false_discovery_control(np.minimum(p_values / weights, 1)))
 
 
 def _incidence(codes: Ints, width: int) -> sparse.csr_matrix:

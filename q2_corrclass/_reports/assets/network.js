@@ -54,6 +54,7 @@ VIEWS.network = ({ groups = 0 }, { views, labels, hovers, colours }) => {
     legend: { x: 0.01, y: 0.99, xref: "container", yref: "container", xanchor: "left", yanchor: "top" },
     annotations,
   };
-  const text = view.q.length < view.changed ? `Drawn: ${view.q.length} of ${view.changed.toLocaleString("en")} changed pairs, the strongest among these features.` : "";
+  const drawn = view.q.length < view.changed ? ` Drawn: the ${view.q.length} strongest among these features.` : "";
+  const text = `Pairs with q ≤ ${view.level}: ${view.changed.toLocaleString("en")}.${drawn}`;
   return { traces: [...traces.values(), nodes], layout, text };
 };
