@@ -11,6 +11,7 @@ from ..findings import Finding
 from ..model import EMPTY, UNLIKE
 from ..study import require_filled
 from ..table import Groups
+from .conclusions import overturning
 from .records import Assignment, Level
 
 ALPHA = 0.05
@@ -51,7 +52,11 @@ class Cohort:
             ids, record.subgroup, record.names, record.digits, who, known.column, assumed, {}
         )
         level = record.summary.level
-        cohort = replace(cohort, level=level if record.nested or level == "coarse" else None)
+        # A forced cut or a gradient changes what a subgroup is, but not what it goes with.
+        origin = tuple(replace(each, role="detail") for each in overturning(record))
+        cohort = replace(
+            cohort, level=level if record.nested or level == "coarse" else None, origin=origin
+        )
         for reason, out in {
             "not in the metadata": ~listed,
             "empty": record.status == EMPTY,
