@@ -1,6 +1,6 @@
 """Community types: against R's DirichletMultinomial, at two depths, on known groups, and at size.
 
-python -m benchmarks.mixture DATA [r] [depth] [known] [large] [--cache FOLDER]
+python -m benchmarks.mixture DATA [large] [r] [depth] [known] [clouds] [habitats] [--cache FOLDER]
 """
 
 import argparse
@@ -13,11 +13,14 @@ from scipy import sparse, stats
 from sklearn.metrics import adjusted_rand_score
 
 from q2_corrclass import CommunityTypes
+from q2_corrclass._core.mixture.description import describe_types
+from q2_corrclass._core.mixture.model import Mixture
 from tests import nulls
 from tests.mixture import holmes
+from tests.studies import study_of
 
 from .mixture_r import fit_in_r
-from .studies import load_study, populations
+from .studies import LEAST_READS, load_study, populations
 
 MAX_TYPES = 7
 PREVALENCE = {"twins": 0, "hiv": 0.1, "vaginal": 0.1, "difficile": 0.1}  # R needs hours for all
@@ -56,7 +59,7 @@ def against_r(data, cache):
         print(frame.round(3), flush=True)
 
 
-def two_depths(data, cache, runs=3):
+def two_depths(data, cache, runs=2):
     """One population, with half of its samples thinned. How far do the types follow that?"""
     rows = []
     for name, whole in populations(data).items():
@@ -80,6 +83,32 @@ def known_groups(data, cache):
         model, seconds = timed(sparse.csr_matrix(table))
         score = adjusted_rand_score(metadata[column].fillna(""), model.labels_)
         print(f"{name} {table.shape}: {model.n_types_} types, ARI {score:.2f}, {seconds:.1f} s")
+
+
+def clouds(data, cache):
+    """One population with a real table's covariance: it gets types, but none may be distinct."""
+    numbers, distinct = [], 0
+    for whole in populations(data).values():
+        for size in (50, 200):
+            study = study_of(nulls.cloud(whole, np.random.default_rng(size), size))
+            model = Mixture().fit(study)
+            portraits = describe_types(study, model)[1].summary.description.portraits
+            numbers.append(len(model.weights))
+            distinct += any(p.distinctness and p.distinctness.verdict == "yes" for p in portraits)
+    print(f"numbers of types {numbers}; a distinct one in {distinct} of {len(numbers)} clouds")
+
+
+def habitats(data, cache, size=400):
+    """Each habitat left out of training: how many of its samples, and of others, are unknown?"""
+    table, metadata = load_study(data, "hmp-sites")
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(table.sum(axis=1) >= LEAST_READS))
+    x, habitat = sparse.csr_matrix(table)[rows], metadata["habitat"].to_numpy()[rows]
+    for name in np.unique(habitat):
+        others = np.flatnonzero(habitat != name)
+        model = CommunityTypes().fit(x[others[:size]])
+        new, usual = (x[each[:size]] for each in (np.flatnonzero(habitat == name), others[size:]))
+        marked = [(model.predict_status(each) == "unknown").mean() for each in (new, usual)]
+        print(f"{name}: {marked[0]:.0%} unknown, and {marked[1]:.1%} of the others", flush=True)
 
 
 def large_table(samples=20_000, features=5000, types=5):
@@ -114,6 +143,7 @@ def large(data, cache):
 
 if __name__ == "__main__":
     parts = {"large": large, "r": against_r, "depth": two_depths, "known": known_groups}
+    parts |= {"clouds": clouds, "habitats": habitats}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*")

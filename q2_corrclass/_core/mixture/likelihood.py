@@ -124,4 +124,4 @@ def _mean_rising(counts: Floats, kept: Floats, alpha: Floats) -> Floats:
 
 def _rough_trigamma(x: Floats) -> Floats:
     """Within 3%, which is plenty to size a step, and many times faster than SciPy's."""
-    return 1 / (x * x) + 1 / (x + 0.55)
+    return np.reciprocal(x * x) + 1 / (x + 0.55)

@@ -102,7 +102,9 @@ class Mixture(SubgroupSettings, Method):
         fits = map_threads(lambda fit: finish(fit, tally), rough, "Finishing")
         laplace = np.array([fit.laplace(tally) for fit in fits])
         likelihood = np.array([fit.log_likelihood + tally.log_coefficient for fit in fits])
-        scores = TypeFit(np.arange(most) + 1, laplace, likelihood, "Laplace", bool(self.types), "")
+        scores = TypeFit(
+            np.arange(most) + 1, laplace, likelihood, "Laplace score", bool(self.types), ""
+        )
         return fits[self.types - 1 if self.types else int(laplace.argmin())], scores
 
 
