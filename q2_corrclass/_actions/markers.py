@@ -4,25 +4,33 @@ from typing import Any
 
 import biom
 import pandas as pd
+import qiime2
 from scipy import sparse
 
-from .._core.classifier.records import FittedClassifier
-from .._core.markers.explanation import explain
-from .._reports import contributions
-from .inputs import read_table
+from .._core.assessment import Task
+from .._core.classifier.evaluation import evaluate
+from .._core.classifier.records import Classification, FittedClassifier
+from .._core.markers.contributions import feature_importances
+from .._core.markers.explanation import Explanation, explain
+from .._core.markers.panel import Panel, PanelSettings
+from .._core.markers.selection import PanelSizes, Selection, selected
+from .._core.splitters import Folds, Shuffles
+from .._reports import contributions, panel
+from .classifier import as_artifacts, run_validation
+from .inputs import read_batches, read_table
 from .running import running
 
 
 def explain_classification(
-    ctx: Any, table: Any, classifier: Any, taxonomy: Any = None, n_jobs: int = 1
+    ctx: Any, table: Any, classifier: Any, taxonomy: Any = None, batch: Any = None, n_jobs: int = 1
 ) -> tuple:
     with running(n_jobs):
-        found = explain(classifier.view(FittedClassifier), read_table(table.view(biom.Table)))
+        found = _explain(table.view(biom.Table), classifier.view(FittedClassifier), batch)
     parts = biom.Table(sparse.csr_matrix(found.found.parts.T), found.features, found.samples)
     report = ctx.get_action("corrclass", "_contribution_report")
     return (
         ctx.make_artifact("FeatureTable[Unconstrained]", parts),
-        *report(table, classifier, taxonomy=taxonomy, n_jobs=n_jobs),
+        *report(table, classifier, taxonomy=taxonomy, batch=batch, n_jobs=n_jobs),
     )
 
 
@@ -31,7 +39,91 @@ def _contribution_report(
     table: biom.Table,
     classifier: FittedClassifier,
     taxonomy: pd.DataFrame = None,
+    batch: qiime2.MetadataColumn = None,
     n_jobs: int = 1,
 ) -> None:
     with running(n_jobs):
-        contributions.draw(output_dir, explain(classifier, read_table(table)), taxonomy)
+        found = _explain(table, classifier, batch)
+        contributions.draw(output_dir, found, evaluate(found.record, None, None), taxonomy)
+
+
+def _explain(
+    table: biom.Table, classifier: FittedClassifier, batch: qiime2.MetadataColumn | None
+) -> Explanation:
+    read = read_table(table)
+    return explain(classifier, read, batch and read_batches(batch, read.samples))
+
+
+def select_markers(
+    ctx: Any,
+    table: Any,
+    metadata: Any,
+    taxonomy: Any = None,
+    subjects: Any = None,
+    batch: Any = None,
+    markers: int | None = PanelSettings.markers,
+    covariates: Any = None,
+    covariate_columns: Any = None,
+    cv: int = Folds.cv,
+    permutations: int = Shuffles.permutations,
+    match_depth: bool = PanelSettings.match_depth,
+    min_prevalence: float = PanelSettings.min_prevalence,
+    values: str = "auto",
+    missing_samples: str = "error",
+    random_state: int = PanelSettings.random_state,
+    n_jobs: int = 1,
+    shares: int | None = None,
+) -> tuple:
+    settings = PanelSettings(
+        min_prevalence=min_prevalence,
+        random_state=random_state,
+        match_depth=match_depth,
+        markers=markers,
+    )
+    folds = Folds(cv, random_state)
+    study, fitted, record, results = run_validation(
+        ctx,
+        table,
+        settings,
+        folds,
+        permutations,
+        shares,
+        n_jobs,
+        covariates,
+        covariate_columns,
+        more=(Task("sizes", settings, PanelSizes(folds)),),
+        metadata=metadata,
+        subjects=subjects,
+        batch=batch,
+        values=values,
+        missing_samples=missing_samples,
+    )
+    assert isinstance(model := fitted.model, Panel)
+    with running(n_jobs):
+        selection = selected(study, model, record, results)
+        importance = feature_importances(study, model)
+    index = pd.Index(model.preparation.names, name="feature", dtype=object)
+    frame = pd.DataFrame({"importance": importance[model.kept]}, index)
+    frame = frame.sort_values("importance", ascending=False, kind="stable")
+    classifier, predictions, probabilities, *_ = as_artifacts(ctx, fitted, record)
+    affinities = ctx.make_artifact("SampleData[ClassAffinities]", selection, Classification)
+    return (
+        classifier,
+        predictions,
+        probabilities,
+        affinities,
+        ctx.make_artifact("FeatureData[Importance]", frame),
+        *ctx.get_action("corrclass", "_panel_report")(affinities, classifier, taxonomy=taxonomy),
+    )
+
+
+def _panel_report(
+    output_dir: str,
+    affinities: Classification,
+    classifier: FittedClassifier,
+    taxonomy: pd.DataFrame = None,
+) -> None:
+    if not (isinstance(affinities, Selection) and isinstance(classifier.model, Panel)):
+        raise ValueError("Give the affinities and the classifier of one run of select-markers.")
+    truth = evaluate(affinities, None, None)
+    panel.draw(output_dir, affinities, truth, classifier.model, taxonomy)

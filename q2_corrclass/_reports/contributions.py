@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 
 from .._core.arrays import dense
+from .._core.classifier.conclusions import cautions
+from .._core.classifier.evaluation import Evaluation
 from .._core.markers.explanation import Explanation
 from .._core.model import UNLIKE
 from .._text import count, listed
@@ -17,13 +19,17 @@ CHART_ROWS = 12
 SATURATION = 0.99  # the quantile at which colours end, so that one sample cannot wash out the rest
 
 
-def draw(output_dir: str, explained: Explanation, taxonomy: pd.DataFrame | None) -> None:
+def draw(
+    output_dir: str, explained: Explanation, truth: Evaluation, taxonomy: pd.DataFrame | None
+) -> None:
     record, features = explained.record, explained.features
     require_taxa(features, taxonomy)
     names = short_names(features, taxonomy)
     page = Page(output_dir, f"Why samples were given their {record.summary.column}")
-    page.findings(explained.findings(names))
+    page.findings(findings := explained.findings(names))
     add_missed(page, record.missed)
+    for caution in cautions(record, truth):
+        page.text(caution, "warning")
     classes, means, sizes = explained.by_class()
     order = np.argsort(-sizes.max(axis=0), kind="stable")
     _heatmap(page, explained, order[:HEATMAP_ROWS], names)
@@ -36,6 +42,9 @@ def draw(output_dir: str, explained: Explanation, taxonomy: pd.DataFrame | None)
     )
     _chart(page, explained, names)
     page.section("All samples")
+    for finding in findings:
+        if finding.role == "detail":
+            page.text(finding.text)
     _samples(page, explained, names)
     page.section("All features")
     frame = pd.DataFrame({"feature": features, "taxon": taxon_names(features, taxonomy)})

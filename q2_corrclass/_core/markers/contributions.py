@@ -67,7 +67,7 @@ def contributions(model: Classifier | Panel, x: Matrix, probabilities: Floats) -
     return Contributions(toward, _log_odds(scores, own), _log_odds(start, own), parts)
 
 
-def feature_importances(study: Study, model: Classifier) -> Floats:
+def feature_importances(study: Study, model: Classifier | Panel) -> Floats:
     """Each feature's mean absolute contribution over the training samples, summing to 1. The
     published rule has no contributions, and gets the differences between the classes."""
     if model.settings.rule == "published":

@@ -7,14 +7,16 @@ import numpy as np
 from ..._text import count, some
 from ..arrays import Floats, Ints, Matrix, row_blocks
 from ..classifier.linear_algebra import class_means
+from ..classifier.model import Classifier
 from ..classifier.records import Classification, FittedClassifier
 from ..findings import Finding
 from ..model import UNLIKE
 from ..preparation.panel import measured
 from ..preparation.scale import Scale
 from ..resources import require_memory
-from ..table import Table
+from ..table import Groups, Table
 from .contributions import Contributions, contributions, require_parts
+from .panel import Panel
 
 BYTES_PER_CELL = 64  # of a table without zeros, as BIOM holds and writes it
 
@@ -75,7 +77,7 @@ class Explanation:
                 f"Unlike every class: {count(len(unlike), 'sample')} ({some(unlike, 3)}). For "
                 "these, neither the class nor the reasons for it can be trusted."
             )
-            findings.append(Finding("unlike", "yes", text, "caveat"))
+            findings.append(Finding("unlike", "yes", text))
         trained = np.count_nonzero(~record.held_out[self.rows])
         if not trained:
             return [*findings, Finding("overlap", "no", "None of these samples was trained on.")]
@@ -86,7 +88,7 @@ class Explanation:
         return [*findings, Finding("overlap", "yes", text, "caveat")]
 
 
-def explain(fitted: FittedClassifier, table: Table) -> Explanation:
+def explain(fitted: FittedClassifier, table: Table, batches: Groups | None = None) -> Explanation:
     model, preparation = fitted.model, fitted.model.preparation
     require_parts(model)
     require_memory(
@@ -94,14 +96,22 @@ def explain(fitted: FittedClassifier, table: Table) -> Explanation:
         f"The contributions of {len(model.kept):,} features to {len(table.samples):,} samples",
         "Explain fewer samples at a time: each gets the same answer alone as in company.",
     )
-    record = fitted.classify(table)
+    record = fitted.classify(table, batches=batches)
     rows = np.flatnonzero(record.classified)
-    x = preparation.match(table)[rows]
+    x, pieces = preparation.match(table), []
+    for own, centred, _ in model.by_batch(x, record.classified, batches):
+        assert isinstance(centred, Classifier | Panel)
+        pieces.append((own, contributions(centred, x[own], record.probabilities[own])))
+    found = pieces[0][1]
+    if len(pieces) > 1:
+        order = np.concatenate([own for own, _ in pieces]).argsort()
+        fields = zip(*(vars(piece).values() for _, piece in pieces))
+        found = Contributions(*(np.concatenate(field)[order] for field in fields))
     return Explanation(
         record,
         rows,
         [preparation.features[column] for column in model.kept],
-        measured(x, model.kept, preparation.scale),
+        measured(x[rows], model.kept, preparation.scale),
         preparation.scale,
-        contributions(model, x, record.probabilities[rows]),
+        found,
     )

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.special import softmax
 
 from ..arrays import Floats, Ints, Matrix, dense
-from ..classifier.calibrated import inner_folds
+from ..classifier.calibrated import Grouping, inner_folds
 from ..classifier.combiner import EVIDENCE
 from ..classifier.linear_algebra import class_means
 from ..classifier.model import ClassifierSettings
-from ..classifier.weights import sample_weights
+from ..classifier.weights import crossed_batches, sample_weights
 from ..model import USUAL, Model, Prediction
 from ..preparation.panel import PanelPreparation, measured
 from ..preparation.scale import Scale
@@ -22,7 +22,9 @@ from .search import calibrate, fit_signals, intercepts, search, signals
 
 MAX_MARKERS = 50
 USUAL_MOST = 20  # the largest panel that is tried unasked
-MARKER_COST = 1.0  # nats of held-out likelihood that each marker must earn, as in Akaike's rule
+# The size with the least held-out loss is mostly luck, so sizes are averaged by their support.
+LOSS_NOISE = 4.0  # nats
+LEAST_PRESENT = 0.2  # a marker occurs in as many samples as this fraction of the smallest class
 DIGITS = 3  # the model holds the very numbers that its formula prints
 
 
@@ -47,15 +49,19 @@ class PanelSettings(ClassifierSettings):
     def fit_sizes(self, study: Study) -> tuple[list["Panel"], int]:
         """The panels of one marker, two, and so on, and the size that was asked for or is best."""
         matched, reads_kept = self.matched(study)
-        kept, scale = self.choose_features(matched)[0], study.scale
-        labels, units = study.labels.codes, study.units.codes
+        scale, labels, units = study.scale, study.labels.codes, study.units.codes
+        kept = self.choose_features(matched)[0]
+        least = LEAST_PRESENT * np.bincount(labels).min() / len(study)
+        common = scale.informative(matched.x[:, kept], least)
+        kept = kept[common] if np.count_nonzero(common) >= (self.markers or 1) else kept
+        groups = Grouping(labels, units, crossed_batches(study))
         values = measured(matched.x, kept, scale)
         centres, halves = fit_signals(values)
         centres, halves = _rounded(centres, halves), _rounded(halves, halves)
         x, most = signals(values, centres, halves), max(self.markers or 0, USUAL_MOST)
 
         def discriminants(rows: Ints) -> tuple[Ints, Floats, Floats]:
-            weights = sample_weights(labels[rows], study.subjects.codes[rows])
+            weights = sample_weights(*groups.rows(rows))
             order, slopes = search(x[rows], labels[rows], weights, most)
             return order, slopes, class_means(dense(x[rows][:, order]), labels[rows], weights)
 
@@ -65,23 +71,22 @@ class PanelSettings(ClassifierSettings):
             columns, inner, inner_means = discriminants(np.flatnonzero(~out))
             found = dense(x[out][:, columns]) @ inner + intercepts(inner, inner_means)[:, None]
             rows, scores = np.r_[rows, np.flatnonzero(out)], np.concatenate([scores, found], axis=1)
-        weights = sample_weights(labels[rows], units[rows]) if len(rows) else np.empty(0)
+        weights = sample_weights(*groups.rows(rows)) if len(rows) else np.empty(0)
         factors, losses = np.transpose([calibrate(each, labels[rows], weights) for each in scores])
-        best = int(np.argmin(losses + MARKER_COST * np.arange(len(losses)))) + 1
+        support = softmax(-losses / LOSS_NOISE)
+        best = round(support @ np.arange(1, len(losses) + 1))
 
         slopes *= factors[:, None, None]
         offsets = intercepts(slopes, means)
         if len(means) == 2:  # one score will do: the log-odds of the second class
             slopes, offsets = slopes - slopes[..., :1], offsets - offsets[:, :1]
-        whole = measured(study.x, np.arange(study.x.shape[1]), scale)
-        common, typical = vars(study.preparation()), np.ravel(whole.mean(axis=0))
-        fullest = dense(whole[:, kept[order]]).cumsum(axis=1).max(axis=0)
+        preparations = PanelPreparation.nested(
+            study.table, scale, kept[order], scale.reads(matched.x)
+        )
         panels = [
             Panel(
                 self,
-                PanelPreparation(
-                    **common, markers=kept[order[:size]], means=typical, fullest=fullest[size - 1]
-                ),
+                preparations[size - 1],
                 centres[order[:size]],
                 halves[order[:size]],
                 _rounded(own[:size], np.abs(own).max()),

@@ -3,17 +3,22 @@
 import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize_scalar
+from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import log_softmax
 
 from ..arrays import Floats, Ints, Matrix, dense
+from ..classifier.abundance import NO_SIGNAL, SURE_SIGNAL
 from ..classifier.linear_algebra import class_means
 
 # Correlations among markers are trusted as far as the study outweighs this many samples without
 # any. In a small study a second witness of the same signal is then worth more than a weak new one.
-PRIOR_SAMPLES = 120
-VARIANCE_FLOOR = 0.15  # of the mean variance: a feature seen in a few samples is easily a fluke
-CONFIDENCE_DEVIATION = 2.0  # of the prior on the factor that turns scores into log-odds...
-CONFIDENCES = 0.01, 20.0  # ...and its limits
+PRIOR_SAMPLES = 80
+VARIANCE_FLOOR = 0.1  # of the mean variance: a feature seen in a few samples is easily a fluke
+NOISE_RATIO = 3  # the ridge of the regression on all features, as noise variance over signal's
+HALFWAY = 0.4  # the quantile of a feature that is in every sample at which its signal is a half
+# Selection flatters the scores, so a factor scales them to log-odds. Its prior is log-normal.
+USUAL_FACTOR, FACTOR_DEVIATION = 0.7, 0.6
+FACTORS = 0.01, 20.0
 TINY = 1e-12
 
 
@@ -28,8 +33,8 @@ def signals(values: Matrix, centres: Floats, halves: Floats) -> Matrix:
 def fit_signals(values: Matrix) -> tuple[Floats, Floats]:
     """Each feature's centre, and how far above it the signal is a half.
 
-    That is the median for a feature in every sample, and falls to the least value seen for a rare
-    one, whose presence says more than its amount. Only continuous values are centred.
+    That is near the median for a feature in every sample, and falls to the least value seen for
+    a rare one, whose presence says more than its amount. Only continuous values are centred.
     """
     if not sparse.issparse(values):
         centres = np.median(values, axis=0)
@@ -38,7 +43,7 @@ def fit_signals(values: Matrix) -> tuple[Floats, Floats]:
     cells = values.tocsc()
     seen = np.diff(cells.indptr)
     ordered = cells.data[np.lexsort((cells.data, np.arange(len(seen)).repeat(seen)))]
-    place = cells.indptr[:-1] + (seen - 1) * seen // (2 * values.shape[0])
+    place = cells.indptr[:-1] + (HALFWAY * (seen - 1) * seen / values.shape[0]).astype(int)
     return np.zeros(len(seen)), np.append(ordered, 1.0)[np.where(seen > 0, place, -1)]
 
 
@@ -51,7 +56,8 @@ def search(x: Matrix, labels: Ints, weights: Floats, most: int) -> tuple[Ints, F
     variance = fractions @ (x.power(2) if sparse.issparse(x) else x**2) - centre**2
     scale = (variance + VARIANCE_FLOOR * variance.mean() + TINY) ** -0.5
     shifts = (means - centre) * scale
-    left, unexplained = shifts.copy(), np.full(x.shape[1], 1 + ridge)
+    aims = (shifts + _smoothed(x, centre, scale, shifts, weights)) / 2
+    left, unexplained = aims.copy(), np.full(x.shape[1], 1 + ridge)
     order = np.empty(min(most, x.shape[1]), np.int64)
     factor = np.zeros((len(order), x.shape[1]))  # of the features' correlations, by Cholesky
     for step in range(len(order)):
@@ -65,11 +71,39 @@ def search(x: Matrix, labels: Ints, weights: Floats, most: int) -> tuple[Ints, F
         unexplained = np.maximum(unexplained - factor[step] ** 2, TINY)
     noise = (dense(x[:, order]) - means[:, order][labels]) * scale[order]
     within = noise.T * fractions @ noise + np.diag(1 + ridge - (variance * scale**2)[order])
+    shifts, aims = shifts[:, order].T, aims[:, order].T
+    total = within + shifts @ shifts.T / len(means)
     slopes = np.zeros((len(order), len(order), len(means)))
     for size in range(1, len(order) + 1):
-        solved = np.linalg.solve(within[:size, :size], shifts[:, order[:size]].T)
-        slopes[size - 1, :size] = solved * scale[order[:size], None]
-    return order, slopes
+        # Regression finds the directions, and a discriminant along them gives the classes' scores.
+        axes = np.linalg.solve(total[:size, :size], aims[:size])
+        inverse = np.linalg.pinv(axes.T @ within[:size, :size] @ axes, 1e-10, hermitian=True)
+        slopes[size - 1, :size] = axes @ inverse @ axes.T @ shifts[:size]
+    return order, slopes * scale[order, None]
+
+
+def _smoothed(x: Matrix, centre: Floats, scale: Floats, shifts: Floats, weights: Floats) -> Floats:
+    """The classes' shifts as a ridge regression on all features sees them.
+
+    A shift that related features bear out grows, and one that may be a fluke shrinks.
+    """
+    fractions, between = weights / weights.sum(), shifts.var(axis=0)
+    signal = weights.sum() * between / (len(shifts) - 1)
+    trust = np.sqrt((signal**2 + NO_SIGNAL * SURE_SIGNAL**2) / (signal**2 + SURE_SIGNAL**2))
+    ridge, width = NOISE_RATIO * trust @ trust / weights.sum(), len(scale)
+
+    def correlated(slopes: Floats) -> Floats:
+        scores = x @ (slopes * trust * scale)
+        return scale * (fractions * scores @ x - centre * (fractions @ scores))
+
+    system = LinearOperator(
+        (width, width), lambda v: trust * correlated(v) + ridge * v, dtype=float
+    )
+    slopes = np.array([cg(system, trust * shift, atol=0)[0] for shift in shifts[1:]])
+    slopes = np.vstack([-slopes.sum(axis=0), slopes])  # the shifts sum to zero, and so do these
+    # A ridge shrinks, so the fitted scores are put back on the scale of the labels.
+    fitted = np.vdot(slopes * trust, shifts) / len(shifts) / (len(shifts) - 1)
+    return np.array([correlated(each) for each in slopes]) / (fitted + TINY)
 
 
 def intercepts(slopes: Floats, means: Floats) -> Floats:
@@ -82,7 +116,7 @@ def calibrate(scores: Floats, labels: Ints, weights: Floats) -> tuple[float, flo
 
     def loss(factor: float) -> float:
         logs = log_softmax(factor * scores, axis=1)[np.arange(len(labels)), labels]
-        return (factor / CONFIDENCE_DEVIATION) ** 2 / 2 - weights @ logs
+        return (np.log(factor / USUAL_FACTOR) / FACTOR_DEVIATION) ** 2 / 2 - weights @ logs
 
-    best = minimize_scalar(loss, bounds=CONFIDENCES, method="bounded", options={"xatol": 1e-4})
+    best = minimize_scalar(loss, bounds=FACTORS, method="bounded", options={"xatol": 1e-4})
     return best.x, best.fun

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from ..._text import count, some
-from ..arrays import Bools, Floats, Ints, Matrix, check_codes, dense
+from ..arrays import Bools, Floats, Ints, Matrix, check_codes, dense, row_sums
 from ..composition import per_total
 from ..schema import stored
 from ..table import Table
@@ -17,6 +17,7 @@ from .matching import BY_CHANCE, Preparation
 from .scale import Scale
 
 REST = "other"  # the ID under which an assay's table holds all that is not a marker
+SHALLOW = 0.1  # of the usual depth: down to here, panels lose about 0.02 of balanced accuracy
 
 
 def measured(x: Matrix, columns: Ints, scale: Scale) -> Matrix:
@@ -30,6 +31,22 @@ class PanelPreparation(Preparation):
     markers: Annotated[Ints, "markers"]
     means: Annotated[Floats, "features"]  # of the training samples, as `measured`
     fullest: float  # the most that the markers made up of a training sample
+    least_depth: float  # a shallower sample would lack markers that it really has
+
+    @classmethod
+    def nested(
+        cls, table: Table, scale: Scale, order: Ints, depths: Floats
+    ) -> list["PanelPreparation"]:
+        """For the first marker of `order`, the first two, and so on."""
+        whole = measured(table.x, np.arange(len(table.features)), scale)
+        shared = vars(Preparation.fit(table, scale))
+        shared["means"] = np.ravel(whole.mean(axis=0))
+        shared["least_depth"] = min(SHALLOW * np.median(depths), depths.min())
+        fullest = dense(whole[:, order]).cumsum(axis=1).max(axis=0)
+        return [
+            cls(**shared, markers=order[:size], fullest=most)
+            for size, most in enumerate(fullest, 1)
+        ]
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -58,11 +75,14 @@ class PanelPreparation(Preparation):
         return super().match(table)
 
     def foreign(self, x: Matrix) -> Bools:
-        """Also samples that are nearer to holding markers alone than to any training sample."""
+        """Also samples that are too shallow, or nearer to holding markers alone than to any
+        training sample. An assay's samples, with one feature beside the markers, show no depth."""
         if not self.scale.relative:
             return super().foreign(x)
-        filled = dense(measured(x, self.markers, self.scale)).sum(axis=1)
-        return super().foreign(x) | (filled > (self.fullest + 100) / 2 + 1e-6)
+        values = measured(x, self.markers, self.scale)
+        filtered = row_sums(values) > (self.fullest + 100) / 2 + 1e-6
+        sequenced = np.diff(x.indptr) > np.diff(values.indptr) + 1
+        return super().foreign(x) | filtered | sequenced & (self.scale.reads(x) < self.least_depth)
 
     def _require_markers(self, table: Table) -> None:
         missing = [name for name in self.names if name not in table.features]
