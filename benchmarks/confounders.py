@@ -13,7 +13,7 @@ import pandas as pd
 
 from benchmarks.studies import load_study, populations
 from tests import nulls
-from tests.designs import analyse, cages, covariate
+from tests.designs import ageing, analyse, cages, covariate
 
 
 def plain(case, **options):
@@ -28,6 +28,7 @@ CASES = {
     "drug, gaps, idle covariates": partial(covariate, gaps=0.2, idle=10),
     "drug, effect on a third": partial(covariate, effect=1 / 3),
     "drug, effect on a tenth": partial(covariate, effect=1 / 10),
+    "age": ageing,
     "duplicates": plain(nulls.duplicated),
     "2 cages a class": cages,
     "6 cages a class": partial(cages, per_class=6),

@@ -49,6 +49,14 @@ def covariate(x, rng, effect=0.0, gaps=0.0, idle=0):
     return {"x": lowered(x, labels == 1, rng, effect), "labels": labels, "covariates": columns}
 
 
+def ageing(x, rng):
+    """Cases are older, and a third of the features dwindle with age. Given age, they are alike."""
+    x, labels = nulls.halves(x, rng)
+    age, affected = rng.normal(45 + 12 * labels, 10), rng.random(x.shape[1]) < 1 / 3
+    kept = np.exp(-np.outer(age - age.min(), affected) / 12)
+    return {"x": nulls.thin(x, kept, rng), "labels": labels, "covariates": {"age": age}}
+
+
 def cages(x, rng, per_class=2, size=96):
     """Each cage has its own community, and the cages are dealt to classes that mean nothing."""
     x = nulls.halves(x, rng, size)[0]

@@ -22,7 +22,7 @@ CENTRING = {
     ),
     TOO_SMALL: (
         "small batches",
-        f"These batches are too small to centre (under {LEAST_BATCH} usable samples): {{}}. {ALONE}",
+        f"Batches too small to centre (under {LEAST_BATCH} usable samples): {{}}. {ALONE}",
     ),
     ONE_SIDED: ("one-sided batches", f"These batches seem too one-sided to centre: {{}}. {ALONE}"),
 }
