@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from .._core.arrays import dense
-from .._core.classifier.conclusions import cautions
+from .._core.classifier.cautions import cautions
 from .._core.classifier.evaluation import Evaluation
 from .._core.markers.explanation import Explanation
 from .._core.model import UNLIKE
@@ -12,7 +12,7 @@ from .._text import count, listed
 from .colours import DIVERGING, GREY
 from .labels import named_axis, plain, plain_names
 from .page import Page
-from .taxonomy import add_missed, require_taxa, short_names, taxon_names
+from .taxonomy import require_taxa, short_names, taxon_names
 
 HEATMAP_ROWS, HEATMAP_COLUMNS = 25, 600  # with more samples, neighbours are averaged
 CHART_ROWS = 12
@@ -26,10 +26,7 @@ def draw(
     require_taxa(features, taxonomy)
     names = short_names(features, taxonomy)
     page = Page(output_dir, f"Why samples were given their {record.summary.column}")
-    page.findings(findings := explained.findings(names))
-    add_missed(page, record.missed)
-    for caution in cautions(record, truth):
-        page.text(caution, "warning")
+    page.findings(findings := [*explained.findings(names), *cautions(record, truth)])
     classes, means, sizes = explained.by_class()
     order = np.argsort(-sizes.max(axis=0), kind="stable")
     _heatmap(page, explained, order[:HEATMAP_ROWS], names)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from .._core.classifier.conclusions import cautions
+from .._core.classifier.cautions import cautions
 from .._core.classifier.evaluation import Evaluation
 from .._core.markers.panel import Panel
 from .._core.markers.selection import Selection
@@ -31,9 +31,7 @@ def draw(
     design, ids = record.validation.design, panel.preparation.names
     require_taxa(design.features, taxonomy)
     page, findings = Page(output_dir, f"Markers of {record.summary.column}"), record.findings(truth)
-    page.findings(findings)
-    for caution in cautions(record, truth):
-        page.text(caution, "warning")
+    page.findings([*findings, *cautions(record, truth)])
     details = {each.name: each.text for each in findings if each.role == "detail"}
     _sizes(page, record)
     drawing = Drawing(record.markers, record.classes, ids, short_names(ids, taxonomy))
