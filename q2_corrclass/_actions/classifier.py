@@ -165,15 +165,22 @@ def run_validation(
     return study, fitted, record, results
 
 
-def as_artifacts(ctx: Any, fitted: FittedClassifier, record: Classification) -> tuple:
+def as_artifacts(
+    ctx: Any,
+    fitted: FittedClassifier,
+    record: Classification,
+    importances: pd.DataFrame | None = None,
+) -> tuple:
     """The classifier, predictions, probabilities, affinities and importances."""
     predictions, probabilities = _upstream_views(record)
     return (
         ctx.make_artifact("CorrelationClassifier", fitted),
         ctx.make_artifact("SampleData[ClassifierPredictions]", predictions),
         ctx.make_artifact("SampleData[Probabilities]", probabilities),
-        ctx.make_artifact("SampleData[ClassAffinities]", record),
-        ctx.make_artifact("FeatureData[Importance]", _importances(record)),
+        ctx.make_artifact("SampleData[ClassAffinities]", record, Classification),
+        ctx.make_artifact(
+            "FeatureData[Importance]", _importances(record) if importances is None else importances
+        ),
     )
 
 

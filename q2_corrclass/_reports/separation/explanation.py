@@ -18,6 +18,8 @@ def add(page: Page, record: Classification, truth: Evaluation) -> None:
     rows = {"The classifier": truth.scores["AUC"]}
     rows |= {name: truth.evidence[kind] for kind, name in NAMES.items() if kind in truth.evidence}
     caption = f"How well each kind of evidence tells the classes of {record.summary.column} apart."
+    if record.summary.settings.rule != "calibrated":
+        caption += " The first row is of the rule that decided, and the others of all the features."
     auc_plot(page, "explanation", rows, caption)
     estimate_table(page, "explanation", ("evidence", "held-out AUC"), rows)
     page.text(

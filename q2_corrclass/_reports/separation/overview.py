@@ -34,6 +34,8 @@ def facts(page: Page, record: Classification, truth: Evaluation) -> None:
         "Unlike every class": listed(samples[record.status == UNLIKE]),
         "Empty, so not classified": listed(samples[record.status == EMPTY]),
     }
+    if settings.rule not in ("calibrated", "published"):
+        facts["Features"] = f"{summary.kept:,} of {summary.features:,} chosen as markers"
     if record.validation:
         design = record.validation.design
         folds = len(np.unique(design.folds))
@@ -96,7 +98,10 @@ def methods(page: Page, record: Classification, truth: Evaluation, how: str = ""
     if summary.batch_column:
         sentences.append(f"It learned within batches ({summary.batch_column}).")
     sentences += [how or _rule(record), *_decision(record), *_assessment(record, truth)]
-    page.methods(" ".join(sentences), cite=("racedo2021",))
+    page.methods(
+        " ".join(sentences),
+        cite=("racedo2021",) * (summary.settings.rule in ("calibrated", "published")),
+    )
 
 
 def _rule(record: Classification) -> str:
@@ -167,7 +172,7 @@ def _assessment(record: Classification, truth: Evaluation) -> Iterator[str]:
         yield f"The p-value is from {test['permutations']:,} permutations of {several}{within}."
     if batches and batches.left_out and not batches.are_units:
         how = ", and centred without its labels where it allowed" * bool(
-            record.summary.batch_column
+            record.summary.batch_column and record.summary.settings.rule == "calibrated"
         )
         yield f"Each batch ({batches.column}) was also left out of training in turn{how}."
     if truth.covariates:
