@@ -1,19 +1,27 @@
 """Classification by correlation distortion, as a scikit-learn classifier."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, column_or_1d
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
 from .._core.arrays import Bools, Floats
-from .._core.classifier.model import ClassifierSettings
-from .._core.model import EMPTY, UNLIKE, Prediction
+from .._core.classifier.model import LEAST_BATCH, ClassifierSettings
+from .._core.markers.contributions import feature_importances
+from .._core.model import EMPTY, ONE_SIDED, TOO_SMALL, UNLIKE, Prediction
 from .._core.resources import threads
 from .._core.study import make_study
+from .._text import some
 from .base import TableEstimator, as_groups, warn_of_empty
+
+NOT_CENTRED = {
+    TOO_SMALL: f"have fewer than {LEAST_BATCH} usable samples",
+    ONE_SIDED: "seem to be nearly all of one class",
+}
 
 
 class CorrelationClassifier(ClassifierMixin, TableEstimator):
@@ -76,28 +84,56 @@ class CorrelationClassifier(ClassifierMixin, TableEstimator):
         self.n_jobs = n_jobs
 
     def fit(
-        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        batches: ArrayLike | None = None,
     ) -> "CorrelationClassifier":
-        """`groups` names each sample's subject. Give it whenever there are repeated measures."""
+        """`groups` names each sample's subject. Give it whenever there are repeated measures.
+
+        With `batches`, such as cohorts or sequencing runs, classes are compared within each.
+        """
         (settings,), table = self._settings(ClassifierSettings), self._table(X, fitting=True)
         known = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
         check_classification_targets(known)
         labels, subjects = as_groups(known, table, "y"), as_groups(groups, table, "groups")
-        study = make_study(table, self.values, labels, subjects)
+        study = make_study(
+            table, self.values, labels, subjects, as_groups(batches, table, "batches")
+        )
         warn_of_empty(table.samples.isin(study.empty), "they are not trained on")
         study.require_classes(1)
         with threads(self.n_jobs):
             self.model_ = settings.fit(study)
         self.classes_, self.values_ = np.unique(known[study.table.samples]), study.scale.kind
+        self._study = study
         return self
 
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
-        best = self.predict_proba(X).argmax(axis=1)
+    def predict(self, X: ArrayLike, batches: ArrayLike | None = None) -> NDArray[Any]:
+        best = self.predict_proba(X, batches).argmax(axis=1)
         return self.classes_[best]
 
-    def predict_proba(self, X: ArrayLike) -> Floats:
-        """Under the published rule these are ψ̄ scaled to sum to 1, and are not calibrated."""
-        return self._predict(X).scores
+    def predict_proba(self, X: ArrayLike, batches: ArrayLike | None = None) -> Floats:
+        """Under the published rule these are ψ̄ scaled to sum to 1, and are not calibrated.
+
+        With `batches`, each is centred on itself, which takes it to hold a mix of the classes.
+        One that is too small, or seems to be of one class, is judged sample by sample, with a
+        warning.
+        """
+        return self._predict(X, batches).scores
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each feature's mean absolute contribution to the training samples' log-odds, summing
+        to 1. The published rule has no contributions, and gives how the classes differ."""
+        check_is_fitted(self)
+        if self._stored:
+            raise AttributeError(
+                "feature_importances_ needs the training samples, which a stored model lacks. "
+                "Fit the estimator on them, or run explain-classification."
+            )
+        with threads(self.n_jobs):
+            return feature_importances(self._study, self.model_)
 
     def affinities(self, X: ArrayLike) -> Floats:
         """ψ̄, samples × classes: the larger, the less a sample distorts that class's structure."""
@@ -114,11 +150,16 @@ class CorrelationClassifier(ClassifierMixin, TableEstimator):
         tags.classifier_tags.poor_score = self.rule == "published"  # it needs many features
         return tags
 
-    def _predict(self, X: ArrayLike) -> Prediction:
+    def _predict(self, X: ArrayLike, batches: ArrayLike | None = None) -> Prediction:
         table = self._table(X, fitting=False)
+        groups = as_groups(batches, table, "batches")
         with threads(self.n_jobs):
-            found = self.model_.predict(table)
+            found = self.model_.predict(table, groups)
         unjudged = np.isnan(found.scores[:, 0])
+        for outcome, reason in NOT_CENTRED.items():
+            if groups and (alone := ~unjudged & (found.centring == outcome)).any():
+                names = some(groups.rows(alone).names)
+                warnings.warn(f"Batches that {reason} were not centred: {names}.", stacklevel=3)
         warn_of_empty(unjudged, "they get equal probabilities")
         found.scores[unjudged] = 1 / len(self.classes_)
         return found

@@ -9,10 +9,11 @@ from ..arrays import Floats, Ints
 from ..schema import stored
 from .linear_algebra import class_means, leading_axes
 
-AXES = 10  # the pooled covariance is these leading axes over an even floor
+AXES = 20  # the pooled covariance is these leading axes over an even floor...
+FLOOR = 2.0  # ...this many times what noise would give; a high one carries over to new cohorts
 SURE_SIGNAL = 9  # a feature three standard errors apart gets half the weight of a sure marker...
-NO_SIGNAL = 0.085  # ...and one that shows nothing keeps this much, since weak effects add up
-VARIANCE_FLOOR = 0.3  # of the mean variance: keeps the rarest features from being blown up
+NO_SIGNAL = 0.2  # ...and one that shows nothing keeps this much, since weak effects add up
+VARIANCE_FLOOR = 0.1  # of the mean variance: keeps the rarest features from being blown up
 TINY = 1e-12
 
 
@@ -38,7 +39,7 @@ def fit_abundance(ranks: Floats, labels: Ints, weights: Floats) -> Abundance:
     stretch = np.sqrt(trust / (within + VARIANCE_FLOOR * within.mean() + TINY))
     noise *= stretch
     values, axes = leading_axes(noise, AXES, refinements=1)
-    floor = within @ stretch**2 * (1 / len(stretch) + 1 / weights.sum()) + TINY
+    floor = FLOOR * within @ stretch**2 * (1 / len(stretch) + 1 / weights.sum()) + TINY
     centre = means.mean(axis=0)
     shifts = (means - centre) * stretch
     slopes = (shifts - shifts @ axes.T * (values / (values + floor)) @ axes) / floor

@@ -17,16 +17,16 @@ from .abundance import Abundance
 from .coordinates import Coordinates
 from .linear_algebra import class_means
 
-# A batch that is off in other directions may be off toward a class too, though by less, since the
-# scores avoid the directions in which samples vary most. This is the ratio of the two variances.
-TOWARD_A_CLASS = 0.3
+# How far a batch is off in other directions, as a fraction of the variance within classes, says how
+# much else may have changed. These are the variances, for each unit of it, of the batch's offset
+# toward a class and of the factor on the distance between its classes.
+OFFSET, ATTENUATION = 0.5, 3.0
+FACTORS = (1.25, 1.0, 0.8, 0.6, 0.4, 0.2)
 LEVEL = 0.05  # of the test for an uneven mix
 # Real scores are no bell curves, and in a large batch their shape would outweigh all else. So a
 # batch counts as at most so many samples for each class.
 WORTH = 8
-VARIANCE_PRIOR = 10  # samples' worth of belief that scores vary as they did in training
-# Classes are often less far apart in a new batch: factors on their distance, and the log prior.
-ATTENUATIONS = ((1.0, 0.0), (0.7, -0.5), (0.4, -2.0), (1.3, -0.5))
+VARIANCE_PRIOR = 10  # samples' worth of belief that scores vary as expected
 MOST_SCORES = 1000  # evenly spaced ones stand in for more
 STEPS = 100  # of expectation-maximisation
 TINY = 1e-12
@@ -41,9 +41,10 @@ class Centres:
     variance: float  # of the ranks within classes, summed over the features
     samples: float  # effective, in training
     slopes: Annotated[Floats, "kept", "contrasts"]  # to scores of unit variance within classes
+    deviations: Annotated[Floats, "points"]  # of those scores in each class: patients vary more
 
     def __post_init__(self) -> None:
-        if self.variance <= 0 or self.samples <= 0:
+        if self.variance <= 0 or self.samples <= 0 or (self.deviations <= 0).any():
             raise ValueError("its classes have no variance or no samples")
 
     def mix(self, mean: Floats, scores: Floats) -> Floats:
@@ -55,16 +56,18 @@ class Centres:
         contrasts, off = (self.means.ranks - middle).T, mean - middle
         off -= contrasts @ np.linalg.lstsq(contrasts, off, rcond=1e-6)[0]
         shifted = max(off @ off / self.variance - 1 / len(scores) - 1 / self.samples, 0)
-        leeway = TOWARD_A_CLASS * shifted + 1 / self.samples
+        leeway = OFFSET * shifted + 1 / self.samples
         centres, scores = contrasts.T @ self.slopes, scores - middle @ self.slopes
         scores = scores[np.argsort(scores[:, 0])][:: -(-len(scores) // MOST_SCORES)]
         even = np.full(classes, 1 / classes)
         nearest = ((centres - scores.mean(axis=0)) ** 2).sum(axis=1).argmin()
         leaning = 0.98 * np.eye(classes)[nearest] + 0.02 * even
         fits = []
-        for factor, prior in ATTENUATIONS:
+        for factor in FACTORS:  # as when reads are lost, the variance shrinks with the distance
+            prior = -((factor - 1) ** 2) / (2 * (ATTENUATION * shifted + 1 / self.samples))
+            curves = factor * centres, np.sqrt(factor) * self.deviations
             for start, free in ((even, False), (even, True), (leaning, True)):
-                fit, mix = _fit_mix(scores, factor * centres, leeway, start, free)
+                fit, mix = _fit_mix(scores, *curves, leeway, start, free)
                 fits.append((fit + prior - free * chdtri(classes - 1, LEVEL) / 2, mix))
         return max(fits, key=lambda fit: fit[0])[1]
 
@@ -94,16 +97,18 @@ def fit_centres(
     covariance = noise.T * worth @ noise / worth.sum()
     covariance += (np.trace(covariance) / len(noise) + TINY) * np.eye(classes - 1)
     whitening = np.linalg.inv(np.linalg.cholesky(covariance)).T
+    squares = np.bincount(known, ((noise @ whitening) ** 2).mean(axis=1))
     return Centres(
         found.mixed(shrinkage * membership + (1 - shrinkage) * membership.mean(axis=0)),
         max(float(variance), TINY),
         float(weights.sum()),
         linear.slopes @ contrast @ whitening,
+        np.sqrt((squares + VARIANCE_PRIOR) / (np.bincount(known) + VARIANCE_PRIOR)),
     )
 
 
 def _fit_mix(
-    scores: Floats, centres: Floats, leeway: float, mix: Floats, free: bool
+    scores: Floats, centres: Floats, deviations: Floats, leeway: float, mix: Floats, free: bool
 ) -> tuple[float, Floats]:
     """Bell curves at the classes' centres, all moved by one offset of variance `leeway`.
 
@@ -112,8 +117,8 @@ def _fit_mix(
     axes, worth = scores.shape[1], min(len(scores), WORTH * len(centres))
     offset, variance, best = scores.mean(axis=0) - mix @ centres, 1.0, -np.inf
     for _ in range(STEPS):
-        squares = cdist(scores - offset, centres, "sqeuclidean")
-        logs = np.log(mix + TINY) - squares / (2 * variance)
+        squares = cdist(scores - offset, centres, "sqeuclidean") / deviations**2
+        logs = np.log(mix + TINY) - axes * np.log(deviations) - squares / (2 * variance)
         totals = np.logaddexp.reduce(logs, axis=1, keepdims=True)
         posterior = worth * totals.mean() - offset @ offset / (2 * leeway)
         posterior -= axes * (worth + VARIANCE_PRIOR) / 2 * np.log(variance)
@@ -124,5 +129,8 @@ def _fit_mix(
         mix = belongs.mean(axis=0) if free else mix
         seen = np.vdot(belongs, squares) / axes / len(scores)
         variance = (worth * seen + VARIANCE_PRIOR) / (worth + VARIANCE_PRIOR)
-        offset = (scores - belongs @ centres).mean(axis=0) * worth / (worth + variance / leeway)
+        pulls = belongs / deviations**2 * worth / len(scores)
+        offset = (pulls.sum(axis=1) @ scores - pulls.sum(axis=0) @ centres) / (
+            pulls.sum() + variance / leeway
+        )
     return best, mix
