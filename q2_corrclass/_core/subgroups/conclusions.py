@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..._text import count
-from ..findings import Finding, Verdict
+from ..findings import Finding, Verdict, missing_features
 from ..model import EMPTY, MINOR, UNLIKE, USUAL
 from .bands import Band
 from .checks import STABLE, Checks
@@ -24,9 +24,10 @@ SOURCES = {
 
 
 def conclude(record: Assignment, checks: Checks, known: KnownGroups | None) -> list[Finding]:
+    always = [*missing_features(record.missed), *_types(record), _unknown(record)]
     if not record.summary.biclusters:
-        return [_nothing(record), *_types(record), _unknown(record)]
-    found = [_headline(record), *overturning(record), *_types(record), _unknown(record)]
+        return [_nothing(record), *always]
+    found = [_headline(record), *overturning(record), *always]
     found += _checked(record, checks)
     if known and known.borrowed and known.scored.any():
         text = (
@@ -230,7 +231,7 @@ def _checked(record: Assignment, checks: Checks) -> list[Finding]:
         return Finding(name, "no", sound) if made else Finding(name, "cannot tell", why)
 
     by_depth = (
-        "Depth was allowed for, but it often goes with run, site or biomass. Check those with "
+        "Depth often goes with run, site or biomass. Check those with "
         "subgroup-associations before reading this as biology."
         if record.depth_measure == "reads"
         else "This table has no read counts, so depth could at best be guessed. That may "

@@ -7,7 +7,6 @@ from ..._core.subgroups.checks import Checks
 from ..._core.subgroups.known_groups import KnownGroups
 from ..._core.subgroups.records import Assignment
 from ..page import Page
-from ..taxonomy import add_missed
 from . import checks as doubts
 from . import matching, methods, overview
 from .composition import add_composition
@@ -26,7 +25,6 @@ def draw(
 ) -> None:
     """`known` is for the record's level and then for any coarser one, or is empty."""
     page = Page(output_dir, "Community types" if record.summary.soft else "Subgroups")
-    add_missed(page, record.missed)
     page.findings(findings)
     add_ordination(page, record, known[0] if known else None)
     told = {finding.name: finding.text for finding in findings}

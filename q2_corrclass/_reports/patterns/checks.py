@@ -20,6 +20,7 @@ HEADERS = {
     "subgroup": "Subgroup",
     "distinct": "Distinct",
     "gap": "Gap (standard errors)",
+    "gap needed": "Needed",
     "separation": "Separation (Ashman's D)",
     "neighbour": "Nearest",
     "stability": "Stability",
@@ -47,6 +48,7 @@ def columns(record: Assignment, checks: Checks) -> dict[str, Any]:
         tests = [each.distinctness for each in portraits] + [None] * rest
         columns["separation"] = [round(t.separation, 1) if t else np.nan for t in tests]
         columns["gap"] = [round(t.statistic, 1) if t else np.nan for t in tests]
+        columns["gap needed"] = [round(t.needed, 1) if t else np.nan for t in tests]
     return columns
 
 
@@ -60,11 +62,10 @@ def add(page: Page, record: Assignment, checks: Checks, told: dict[str, str]) ->
     depth = f"median {record.depth_measure}"
     headers = HEADERS | {depth: depth.capitalize()}
     page.table(frame[[name for name in headers if name in frame]][: record.majors], headers=headers)
-    if record.summary.portraits and (test := record.summary.portraits[0].distinctness):
+    if "gap" in frame:
         page.text(
-            f"{GAP_TEST} The test is of the training samples, and needs a gap of {test.needed} "
-            "standard errors. Ashman's D is the distance between the two sides in standard "
-            "deviations; even the halves of one bell-shaped cloud reach 2.6.",
+            f"{GAP_TEST} The test is of the training samples. Ashman's D is the distance between "
+            "the two sides in standard deviations; even the halves of one bell-shaped cloud reach 2.6.",
             "note",
         )
     page.text(" ".join(told[name] for name in ("unstable", "depth", "one subject")))

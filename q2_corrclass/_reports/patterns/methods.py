@@ -74,8 +74,7 @@ def how_found(summary: SubgroupSummary) -> list[str]:
             f"A Dirichlet-multinomial mixture (Holmes et al. 2012) was fitted to {table}.",
             fit.treatment,
             chosen,
-            "Each sample was assigned to its most probable type, of "
-            f"{count(len(summary.patterns), 'type')}.",
+            f"Each sample was assigned to its most probable type ({len(summary.patterns)} in all).",
         ]
     depth = f" ({summary.depth:,.0f} reads)" * (training.kind == "counts")
     told = [f"The table's {table} were compared by {SCALES[training.kind]}{depth}."]
@@ -112,7 +111,7 @@ def _how_checked(record: Assignment) -> list[str]:
     if len(record.summary.portraits) > 1:
         told.append(GAP_TEST)
         distinct = verdicts(record).count("yes")
-        told.append(f"Of {record.majors}, {distinct} passed.")
+        told.append(f"This held for {distinct or 'none'} of the {record.majors}.")
     if record.resamples and record.summary.biclusters:
         told.append(
             "Stability was the mean correlation between membership of a subgroup and of its best "

@@ -139,7 +139,11 @@ def add_samples(page: Page, record: Assignment) -> None:
         if record.probabilities is not None:
             doubts, columns = {"probability": True}, [*columns, "probability"]
             unsure = count((frame["probability"] < SURE).sum(), "sample")
-            page.text(f"With a probability under {SURE} for their type: {unsure}.")
+            page.text(
+                f"With a probability under {SURE} for their type: {unsure}. These probabilities "
+                "take the mixture to be true, and are near 1 even along a gradient, so they do not "
+                "show that the types are distinct."
+            )
     shown = frame.assign(usual=record.status != UNLIKE)
     shown = shown.sort_values(["usual", *doubts], ascending=[True, *doubts.values()])[columns]
     if not record.summary.biclusters:
