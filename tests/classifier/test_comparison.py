@@ -14,6 +14,7 @@ from q2_corrclass._core.comparison.compare import ComparisonSettings, compare, c
 from q2_corrclass._core.comparison.conclusions import conclusions
 from q2_corrclass._core.comparison.evidence import rewiring, structure_alone
 from q2_corrclass._core.comparison.permutation import feature_tests
+from q2_corrclass._core.comparison.scores import matched_scores
 from q2_corrclass._core.folds import assign_folds
 from q2_corrclass._core.statistics.scores import auc
 from tests import literal, nulls
@@ -82,12 +83,15 @@ def test_pair_tests_against_a_loop():
 @given(st.sampled_from(list(KINDS)), st.integers(0, 1000))
 def test_order_and_unit_change_nothing(kind, seed):
     rng = np.random.default_rng(seed)
-    x, labels = nulls.halves(POPULATION, rng, 60)
+    x, labels = rewired(seed, 30, 80)
+    x = nulls.thin(x, 0.05, rng)
     x, rows, columns = KINDS[kind](x), rng.permutation(60), rng.permutation(80)
     unit, folds = 100 if kind == "proportions" else 1, np.arange(60) // 12
-    one = structure_alone(study_of(x, labels, values=kind), folds, 0)
+    study = study_of(x, labels, values=kind)
+    one = structure_alone(study, folds, 0)
     other = study_of(unit * x[rows][:, columns], labels[rows], values=kind)
     np.testing.assert_allclose(structure_alone(other, folds[rows], 0), one[rows], atol=1e-9)
+    np.testing.assert_allclose(rewiring(other, 0).excess, rewiring(study, 0).excess[columns])
 
 
 @pytest.mark.parametrize("kind", ["counts", "proportions", "continuous"])
@@ -119,9 +123,27 @@ def test_abundance_prevalence_and_depth_are_not_structure():
 
 
 def test_a_large_shift_in_a_large_study_is_not_structure():
-    """Counting noise weakens a rare feature's correlations, even above the limit of detection."""
+    """Needs features thinned and samples centred: censoring alone leaves noise and closure."""
     found = [run(*same_structure(seed, (500, 500), shift=1.5)) for seed in range(8)]
     assert sum(each.p_value <= 0.05 for each in found) <= 1
+
+
+@pytest.mark.parametrize(
+    "logarithm",
+    [np.log1p, lambda x: np.log2(x + 1), lambda x: np.log10(nulls.as_proportions(x) + 1e-5)],
+)
+def test_logarithms_of_counts_are_compared_as_the_counts_are(logarithm):
+    x, labels = nulls.depth_spread(POPULATION, np.random.default_rng(0), 60)
+    x = x[:, np.count_nonzero(x, axis=0) > 30]
+    x[:, 0] = 1  # one read, in every sample
+    x = np.column_stack([x, np.zeros((60, 2))])
+    scores = [
+        matched_scores(
+            study_of(cells, labels, values=kind), np.arange(1, 20), 0.1, np.random.default_rng(0)
+        )
+        for cells, kind in ((x, "counts"), (logarithm(x), "continuous"))
+    ]
+    np.testing.assert_allclose(scores[0].z, scores[1].z)
 
 
 def test_importance_goes_to_the_rewired_features():

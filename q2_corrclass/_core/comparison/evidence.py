@@ -1,17 +1,21 @@
 """What a classifier's report says of correlation structure, apart from abundance and depth."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Floats, Ints
 from ..classifier.combiner import leads
 from ..classifier.model import MAX_COMPARED
 from ..classifier.weights import discount, repeat_groups
+from ..order import at_most
 from ..study import Study
+from ..table import Groups
 from .scores import MIN_PREVALENCE, Scores, common_features, matched_scores, products
 
+ENOUGH = 500  # samples of a class: its correlations are then known to within 0.05
 SHUFFLES = 24  # the true classes then stand out from all by luck once in 25 times
 NOISE_REACH = 2  # deviations of chance, within which a feature's change counts for nothing
 
@@ -32,7 +36,11 @@ def structure_alone(study: Study, folds: Ints, seed: int) -> Floats | None:
     This says what is left when all classes have the same margins. Matching those takes the labels,
     so it is no way to predict a new sample.
     """
-    if not (scores := _scores(study, np.random.default_rng(seed))):
+    features, rng = (
+        common_features(study, MIN_PREVALENCE, MAX_COMPARED),
+        np.random.default_rng(seed),
+    )
+    if not (scores := matched_scores(study, features, MIN_PREVALENCE, rng)):
         return None
     z, labels, weights = scores.z, study.labels.codes, _weights(study, scores)
     fits = np.zeros((len(z), labels.max() + 1))
@@ -55,7 +63,9 @@ def rewiring(study: Study, seed: int) -> Rewiring:
     """Each feature's summed squared changes of correlation, against those of shuffled classes."""
     rng, width = np.random.default_rng(seed), study.x.shape[1]
     found = Rewiring(np.zeros(width), np.full(width, -1), np.full(width, -1))
-    if not (scores := _scores(study, rng)):
+    features = common_features(study, MIN_PREVALENCE, MAX_COMPARED)
+    study = _represented(study, features)
+    if not (scores := matched_scores(study, features, MIN_PREVALENCE, rng)):
         return found
     used, z, weights = scores.features, scores.z, _weights(study, scores)
     apart = 1 - np.eye(len(used))
@@ -82,9 +92,12 @@ def _beyond_chance(totals: Floats) -> Floats:
     return np.maximum(totals[0] - totals[1:].mean(axis=0) - NOISE_REACH * totals[1:].std(axis=0), 0)
 
 
-def _scores(study: Study, rng: np.random.Generator) -> Scores | None:
-    features = common_features(study, MIN_PREVALENCE, MAX_COMPARED)
-    return matched_scores(study, features, MIN_PREVALENCE, rng)
+def _represented(study: Study, features: Ints) -> Study:
+    """Enough samples of each class, chosen and numbered by their content and not their order."""
+    labels, order = study.labels.codes, study.scale.order(study.x[:, features])[0]
+    chosen = [at_most(order[labels[order] == label], ENOUGH) for label in np.unique(labels)]
+    study = study.rows(np.concatenate(chosen))
+    return replace(study, subjects=Groups(pd.factorize(study.subjects.codes)[0]))
 
 
 def _weights(study: Study, scores: Scores) -> Floats:
