@@ -20,6 +20,7 @@ from .scale import LARGEST, Presence, Scale
 ROUNDS = 2  # of fitting or thinning: a third changes nothing that a test can see
 AT_LIMIT = 0.05  # of a continuous table's cells: so many ties at the bottom are a detection limit
 WHOLE = 0.05  # the mean distance from whole numbers within which values are reads
+LEAST_SAMPLES = 3  # of a class: a feature in fewer has no correlations to speak of
 ALIKE = 0.2  # the p-value above which a feature counts as equally prevalent in all classes
 
 
@@ -71,7 +72,7 @@ def matched_margins(
     cells, features = dense(cells[rows][:, columns]), features[columns]
     classes = Classes(*(each[rows] for each in vars(classes).values()))
     if isinstance(scale, Presence):
-        scores, kept = _of_presence(cells, classes)
+        scores, kept = _of_presence(cells, classes, min_prevalence)
     elif reads is None:
         scores, kept = _of_values(cells, _at_limit(x, axis=0), classes, min_prevalence, rng)
     else:
@@ -90,7 +91,7 @@ def treatment(scale: Scale, x: Matrix, reads_kept: float) -> str:
     if isinstance(scale, Presence):
         return (
             f"Features whose prevalence differed between the groups (p < {ALIKE}) were left out. "
-            "The others were standardised within each group, and centred within each sample."
+            "The others were scaled to unit variance, and centred within each sample."
         )
     if not (scale.relative or _at_limit(x, axis=1)):
         if _at_limit(x, axis=0):
@@ -151,13 +152,20 @@ def _of_reads(
     return _relative(_normal_scores(levels, detected, classes, rng)), kept
 
 
-def _of_presence(x: Floats, classes: Classes) -> tuple[Floats, Bools]:
+def _of_presence(x: Floats, classes: Classes, min_prevalence: float) -> tuple[Floats, Bools]:
     """No change to a 0/1 feature leaves its correlations as they were, so a feature is compared
-    only if it is about as prevalent in every class."""
-    angles, sizes = 2 * np.arcsin(np.sqrt(classes.means(x).clip(0, 1))), classes.sizes
+    only if it is about as prevalent in every class. Its absences must be common enough too."""
+    present, sizes = classes.means(x).clip(0, 1), classes.sizes
+    angles = 2 * np.arcsin(np.sqrt(present))
     unlike = sizes @ (angles - np.average(angles, axis=0, weights=sizes)) ** 2
-    kept = unlike < chdtri(len(sizes) - 1, ALIKE)
-    return _relative(standardised(x[:, kept], classes)), kept
+    kept = _common(np.minimum(present, 1 - present).min(axis=0), classes, min_prevalence)
+    kept &= unlike < chdtri(len(sizes) - 1, ALIKE)
+    return _relative(x[:, kept] / x[:, kept].std(axis=0)), kept
+
+
+def _common(prevalence: Floats, classes: Classes, min_prevalence: float) -> Bools:
+    """In that fraction of the samples, and in enough of the smallest class."""
+    return prevalence > max(min_prevalence, LEAST_SAMPLES / classes.sizes.min()) - 1e-9
 
 
 def _of_values(
@@ -180,7 +188,7 @@ def _censored(
     """The cells that are left when each feature's least values are dropped until every class has
     the same prevalence, for the features that stay common enough."""
     shared = classes.means(x > 0).min(axis=0)
-    kept = shared > max(min_prevalence, 2 / classes.sizes.min()) - 1e-9
+    kept = _common(shared, classes, min_prevalence)
     x = x[:, kept]
     return (x > 0) & (classes.quantiles(x + rng.random(x.shape)) > 1 - shared[kept]), kept
 
