@@ -5,10 +5,12 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+import qiime2
 from scipy import stats
 
 from q2_corrclass._core.statistics.dependence import dependence
 from q2_corrclass._core.subgroups.associations import Variable, associate
+from q2_corrclass._core.subgroups.biclusters import Bicluster, BiclusterList
 from q2_corrclass._core.subgroups.transitions import rate_interval, transitions
 from q2_corrclass._examples.artifacts import ids, sample_metadata
 from q2_corrclass._examples.subgroups import COMMUNITY
@@ -192,7 +194,30 @@ def test_bad_inputs(actions, found, untidy, page_text):
     ):
         with pytest.raises(ValueError, match=message):
             run(**options)
-    text = page_text(run(fewer, missing_samples="ignore", level="coarse"))
+    text = page_text(run(fewer, missing_samples="ignore"))
     assert (
         "not in the metadata</dt><dd>2 samples" in text and "repeat in 'person', 'subject'" in text
     )
+
+
+def test_both_pages_take_community_types_and_either_level(actions, table, metadata, page_text):
+    def pages(subgroups, **options):
+        follow_up = map(metadata.get_column, ("months", "relapsed"))
+        return (
+            page_text(actions.subgroup_associations(subgroups, metadata, **options)[0]),
+            page_text(actions.survival_plot(subgroups, *follow_up, **options)[0]),
+        )
+
+    types = actions.type_communities(table, types=3, restarts=2, resamples=0).subgroups
+    for text in pages(types):
+        assert "3 subgroups" in text and "The cut was forced" in text
+
+    samples, taxa = np.array(ids("simulated", 72), object), ids("taxon", 40)
+    outer = Bicluster("outer", tuple(samples[COMMUNITY < 2]), tuple(taxa[:12]))
+    inner = Bicluster("inner", tuple(samples[COMMUNITY == 1]), tuple(taxa[6:12]))
+    biclusters = qiime2.Artifact.import_data("Biclusters", BiclusterList((outer, inner)))
+    (model,) = actions.fit_subgroups(table, biclusters, gate=False)
+    (nested,) = actions.predict_subgroups(table, model)
+    for level, expected in (("fine", "3 subgroups"), ("coarse", "2 subgroups")):
+        for text in pages(nested, level=level):
+            assert expected in text and f"at the {level} level" in text

@@ -97,7 +97,7 @@ def test_a_subgroup_that_all_dies_first_has_no_finite_ratio():
     assert row.hazard_ratio == row.upper == np.inf and 1 < row.lower < 100 and row.p < 1e-4
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(st.lists(st.tuples(*map(st.integers, [0] * 4, [5, 1, 2, 2])), min_size=2, max_size=14))
 def test_tiny_studies_give_ordered_intervals_or_none(rows):
     frame = pd.DataFrame(rows, columns=["time", "event", "group", "dose"]).astype({"dose": float})

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..._text import count
 from ..arrays import Bools, Ints
-from ..findings import Finding
+from ..findings import Finding, missing_features
 from ..model import EMPTY, UNLIKE
 from ..study import require_filled
 from ..table import Groups
@@ -54,6 +54,7 @@ class Cohort:
         level = record.summary.level
         # A forced cut or a gradient changes what a subgroup is, but not what it goes with.
         origin = tuple(replace(each, role="detail") for each in overturning(record))
+        origin += tuple(missing_features(record.missed))
         cohort = replace(
             cohort, level=level if record.nested or level == "coarse" else None, origin=origin
         )
