@@ -83,6 +83,8 @@ def test_halves_of_a_gradient_are_distinct_only_together(nested, files):
     assert verdicts[["subgroups", "gradient", "distinct S1", "distinct S5"]].tolist() == [
         *("yes", "yes", "no", "yes")
     ]
+    gut = fine["subgroups"][fine["subgroups"].distinct == "no"]
+    assert gut.together.tolist() == gut.subgroup.tolist()[::-1]
     assert coarse["subgroups"].distinct.tolist() == ["yes"] * 3
     assert 'tone-warning">' in fine["page"] and 'tone-warning">' not in coarse["page"]
 

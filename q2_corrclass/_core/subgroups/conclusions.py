@@ -154,8 +154,8 @@ def _headline(record: Assignment) -> Finding:
     elif distinct:
         text += f" Distinct, with a gap around them: {_named(record, distinct)}."
         if unsure:
-            text += f" It cannot be told of {_named(record, unsure)}."
-    elif any(each.cluster >= 0 for each in summary.portraits):
+            text += f" Too close to call: {_named(record, unsure)}."
+    elif any(each.together for each in summary.portraits):
         text += " None was shown to be distinct on its own, but a gap parts some from the others."
     elif len(unsure) < record.majors:
         verdict, text = (
@@ -180,7 +180,7 @@ def _untested(record: Assignment) -> str:
         return "the model is from before that test, so fit it again"
     if record.majors < 2:
         return "the test needs two major subgroups"
-    return "the samples are too few to show a gap or to rule one out"
+    return "the samples neither show a gap nor rule one out"
 
 
 def _distinct(record: Assignment, group: int) -> Finding:
@@ -193,8 +193,8 @@ def _distinct(record: Assignment, group: int) -> Finding:
         "no": f"{name} is not distinct: no gap parts it from the samples around it.",
         "cannot tell": f"Whether {name} is distinct cannot be told: {why}.",
     }[verdict]
-    if own and own.neighbour >= 0:
-        text += f" Its nearest subgroup is {record.names[own.neighbour]}."
+    if own and own.together:
+        text += f" Together with {_named(record, own.together)} it is distinct."
     return Finding(f"distinct {name}", verdict, text)
 
 

@@ -11,8 +11,8 @@ from .distinct import Distinctness, distinctness
 
 def find_gaps(
     study: Study, subgroup: Ints, distances: Floats, patterns: Bools
-) -> tuple[list[Distinctness], Ints]:
-    """Each subgroup's verdict, and a number for the smallest distinct set that holds it, or -1.
+) -> list[tuple[Distinctness, tuple[int, ...]]]:
+    """Each subgroup's verdict, and if it is distinct only together with others, those others.
 
     The sets are single subgroups, the branches of their tree, and the biclusters. Each is tested
     among all the samples, and if that fails, inside the smallest distinct set that holds it, where
@@ -31,9 +31,8 @@ def find_gaps(
         found = distinctness(study, sets[due].T[subgroup], sets[around[due]].T[subgroup])
         tests |= dict(zip(due.tolist(), found))
         tried[due], distinct[due] = around[due], [test.verdict == "yes" for test in found]
-    singles = np.arange(len(distances))
-    cluster = np.where(distinct[singles], singles, around[singles])
-    return [tests[group] for group in singles], np.where(size[cluster] < len(singles), cluster, -1)
+    others = sets[around] & ~sets & (~distinct & (size[around] < len(distances)))[:, None]
+    return [(tests[g], tuple(np.flatnonzero(others[g]).tolist())) for g in range(len(distances))]
 
 
 def _candidates(distances: Floats, patterns: Bools) -> Bools:

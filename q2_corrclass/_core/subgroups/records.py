@@ -46,9 +46,9 @@ class Portrait:
 
     raised: tuple[str, ...]  # a few features, against all the other samples
     percentages: Annotated[Floats, "abundant"]
-    cluster: int = -1  # numbers the smallest distinct set of subgroups that holds it, if one does
     neighbour: int = -1  # the subgroup with the nearest mean
     distinctness: Distinctness | None = None  # a lone subgroup has nothing to be distinct from
+    together: tuple[int, ...] = ()  # the subgroups with which it is distinct, if it is not alone
 
 
 @stored("coarse-level")
@@ -76,7 +76,8 @@ class Description:
         if (self.members[self.parents] <= self.members)[self.parents >= 0].any():
             raise ValueError("a bicluster is no smaller than its parent")
         for portraits in (self.portraits, self.coarse.portraits if self.coarse else ()):
-            check_codes(np.array([p.neighbour for p in portraits]), len(portraits), "links", -1)
+            links = [link for each in portraits for link in (each.neighbour, *each.together)]
+            check_codes(np.array(links), len(portraits), "neighbours", least=-1)
 
 
 @stored("subgroup-summary")

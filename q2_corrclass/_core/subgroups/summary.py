@@ -10,7 +10,7 @@ from ..study import Study
 from .bands import describe_biclusters
 from .biclusters import BiclusterList, SearchSettings
 from .gaps import find_gaps
-from .hierarchy import parents
+from .hierarchy import CONTAINED, parents
 from .markers import marker_rises, precision
 from .model import CompositeModel, find_rows
 from .ordination import ordinate
@@ -65,7 +65,7 @@ def summarise(
         fine[1],
         ordination.place(study.x),
         explained,
-        CoarseLevel(*coarser[0]) if coarser else None,
+        _coarse_level(*coarser[0], fine[1], *sets) if coarser else None,
     )
     summary = SubgroupSummary(
         model.settings,
@@ -82,6 +82,24 @@ def summarise(
         description,
     )
     return FittedSubgroups(summary, model, ordination)
+
+
+def _coarse_level(
+    distances: Floats,
+    portraits: tuple[Portrait, ...],
+    finer: tuple[Portrait, ...],
+    fine: Bools,
+    coarse: Bools,
+) -> CoarseLevel:
+    """A subgroup that is not divided keeps its verdict from one level to the other."""
+    kept = list(portraits)
+    for group, same in np.argwhere(
+        coarse.T.astype(float) @ fine >= CONTAINED * coarse.sum(0)[:, None]
+    ):
+        if (test := finer[same].distinctness) and kept[group].distinctness:
+            together = () if test.verdict == "yes" else kept[group].together
+            kept[group] = replace(kept[group], distinctness=test, together=together)
+    return CoarseLevel(distances, tuple(kept))
 
 
 def _abundant(study: Study, sets: Bools) -> Ints:
@@ -109,11 +127,11 @@ def _portray(
     ]
     if (tested := min(len(means), MAX_TESTED)) > 1:
         subgroup = _filled(profiles, sets[:, :tested], means[:tested])
-        tests, clusters = find_gaps(study, subgroup, distances[:tested, :tested], patterns[:tested])
+        gaps = find_gaps(study, subgroup, distances[:tested, :tested], patterns[:tested])
         nearest = (distances + np.diag(np.full(len(means), np.inf))).argmin(axis=1).tolist()
-        for group, (test, cluster) in enumerate(zip(tests, clusters.tolist())):
+        for group, (test, together) in enumerate(gaps):
             portraits[group] = replace(
-                portraits[group], cluster=cluster, neighbour=nearest[group], distinctness=test
+                portraits[group], neighbour=nearest[group], distinctness=test, together=together
             )
     return distances, tuple(portraits)
 

@@ -19,9 +19,10 @@ MAX_PLOTTED = 30  # subgroups
 HEADERS = {
     "subgroup": "Subgroup",
     "distinct": "Distinct",
-    "gap": "Gap (standard errors)",
+    "gap": "Gap (SE)",
     "gap needed": "Needed",
-    "separation": "Separation (Ashman's D)",
+    "separation": "Ashman's D",
+    "together": "Distinct together with",
     "neighbour": "Nearest",
     "stability": "Stability",
     "subjects": "Subjects",
@@ -45,6 +46,9 @@ def columns(record: Assignment, checks: Checks) -> dict[str, Any]:
         columns["neighbour"] = [[*record.names, ""][each.neighbour] for each in portraits] + [
             ""
         ] * rest
+        if any(each.together for each in portraits):
+            others = [", ".join(record.names[g] for g in each.together) for each in portraits]
+            columns["together"] = others + [""] * rest
         tests = [each.distinctness for each in portraits] + [None] * rest
         columns["separation"] = [round(t.separation, 1) if t else np.nan for t in tests]
         columns["gap"] = [round(t.statistic, 1) if t else np.nan for t in tests]
@@ -64,8 +68,10 @@ def add(page: Page, record: Assignment, checks: Checks, told: dict[str, str]) ->
     page.table(frame[[name for name in headers if name in frame]][: record.majors], headers=headers)
     if "gap" in frame:
         page.text(
-            f"{GAP_TEST} The test is of the training samples. Ashman's D is the distance between "
-            "the two sides in standard deviations; even the halves of one bell-shaped cloud reach 2.6.",
+            f"{GAP_TEST} A valley that richness alone explains does not count. The test is of the "
+            "training samples as the model assigns them, so a bicluster that narrowly passed in "
+            "the search can fail here. The gap is in standard errors (SE). Ashman's D is the distance "
+            "between the two sides in standard deviations; even the halves of one bell-shaped cloud reach 2.6.",
             "note",
         )
     page.text(" ".join(told[name] for name in ("unstable", "depth", "one subject")))
