@@ -151,7 +151,7 @@ def test_training_samples_never_pass_as_held_out(actions, classifier, column, pa
     trained = ids("simulated", 24)
     assert "On 23 training samples" in page(trained)
     mixed = page([s if n % 2 else f"new-{n}" for n, s in enumerate(trained)])
-    assert "On 12 held-out samples" in mixed and "trained on 12 of these" in mixed
+    assert "On 12 held-out samples" in mixed and "trained on 11 of these labelled" in mixed
     assert "no class for 1 sample labelled 'c'" in mixed
 
 

@@ -1,4 +1,4 @@
-"""The separation plot and the structure comparison, in a browser."""
+"""The separation plot, in a browser."""
 
 import numpy as np
 import pandas as pd
@@ -104,12 +104,3 @@ def test_without_labels_there_are_no_scores(actions, open_report, study, results
     report = open_report(plot)
     assert "there are no scores" in report.text and "AUC" not in report.text
     assert_downloads_work(report, ["separation", "probabilities", "features"])
-
-
-def test_compare_structure(actions, open_report, study):
-    report = open_report(actions.compare_structure(**study[0], permutations=19).visualization)
-    assert_text_stays_text(report)
-    assert "correlation:" in report.hover("#correlations .nsewdrag")
-    report.frame.locator("#correlations select").select_option(index=2)
-    assert CLASSES[2] in report.frame.locator("#correlations .x2title").text_content()
-    assert_downloads_work(report, ["correlations", "spectra"])

@@ -263,8 +263,8 @@ def _overlap(record: Classification, truth: Evaluation) -> Finding:
     trained = record.ids[~truth.held_out & ((truth.labels >= 0) | (not truth.scores))]
     if len(trained):
         text = (
-            f"The classifier was trained on {len(trained):,} of these samples, or on their "
-            f"subjects or duplicates: {some(trained)}. "
+            f"The classifier was trained on {len(trained):,} of these "
+            f"{'labelled ' * bool(truth.scores)}samples, or on their subjects or duplicates: {some(trained)}. "
         )
         if truth.scores and truth.basis != "training":
             text += "They are left out of the scores."

@@ -108,7 +108,7 @@
         xaxis: { title: axisTitle(view, all.names[label]), range: view.range, zeroline: false },
         yaxis: { ...ticks, title: { text: all.grouping }, range: [lanes.length - 0.5, -0.5], showgrid: false, zeroline: false },
         shapes: view.boundary === null ? [] : [rule({ x0: view.boundary, x1: view.boundary, y0: 0, y1: 1, yref: "paper" })],
-        height: 200 + lanes.length * (lanes.length > 6 ? 24 : 60),
+        height: 220 + lanes.length * (lanes.length > 6 ? 24 : 60),
       },
     };
   }

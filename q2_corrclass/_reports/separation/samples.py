@@ -36,7 +36,7 @@ class Plots:
         always = classified[doubtful[classified]]
         rest = at_most(np.setdiff1d(classified, always), max(MAX_POINTS - len(always), 1000))
         self.rows = np.union1d(always, rest)
-        self.note = ""
+        self.grouping, self.note = "Known class" if truth.scores else "Predicted class", ""
         if len(self.rows) < len(classified):
             self.note = (
                 f" Of {count(len(classified), 'sample')}, all that are misclassified or unlike "
@@ -56,7 +56,7 @@ class Plots:
             "styles": [style(label) for label in range(len(record.classes))],
             "few": len(record.classes) <= FEW_CLASSES,
             "doubtful": DOUBTFUL,
-            "grouping": "Known class" if self.truth.scores else "Predicted class",
+            "grouping": self.grouping,
             "offered": self.offered,
             "groups": self.groups[rows],
             "known": self.truth.labels[rows],
@@ -80,7 +80,9 @@ class Plots:
             controls.append({"name": "sample", "label": "Find sample", "search": ids, "value": -1})
             view["samples"] = self.samples()
         layout: dict[str, Any] = {} if form == "rows" else {"height": 560, "width": 900}
-        legend = {"title": {"text": "Known class" if self.truth.scores else "Predicted"}}
+        legend: dict[str, Any] = {"title": {"text": self.grouping}}
+        if form == "rows":  # whose axis names the classes
+            legend = {"orientation": "h", "y": 1, "yanchor": "bottom", "traceorder": "normal"}
         layout |= {"showlegend": True, "legend": legend}
         self.page.figure(
             name,
