@@ -40,7 +40,7 @@ class Tally:
     def log_likelihood(self, alpha: Floats) -> Floats:
         """Samples × types: log B(x + alpha) - log B(alpha), without the multinomial coefficient."""
         total = alpha.sum(axis=0)
-        cells = gammaln(self.count + alpha[self.feature]) - gammaln(alpha)[self.feature]
+        cells = gammaln(self._cells(alpha)) - gammaln(alpha).take(self.feature, axis=0)
         return self.has @ cells + gammaln(total) - gammaln(self.depth + total)
 
     @cached_property
@@ -54,12 +54,7 @@ class Tally:
         The slope in log alpha is `gain - loss`, and the step solves log(gain / loss) = 0. That is
         nearly linear, so the step is good from afar, and for a rare feature it is exact.
         """
-        weight, total = self.had @ memberships, alpha.sum(axis=0)
-        cells = self.of @ (weight * digamma(self.count + alpha[self.feature]))
-        gain = alpha * (cells - (self.of @ weight) * digamma(alpha)) + SHAPE
-        depths = (memberships * (digamma(self.depth + total) - digamma(total))).sum(axis=0)
-        loss = alpha * (depths + RATE)
-        own, common = self._curvature(alpha, memberships, weight, _rough_trigamma)
+        gain, loss, own, common = self._derivatives(alpha, memberships, _rough_trigamma)
         step = (np.log(gain / loss) * gain / own).clip(-MAX_STEP, MAX_STEP)
         pull = common * alpha * gain / (loss * own)
         slack = np.maximum(1 - (alpha * pull).sum(axis=0), MIN_SLACK)
@@ -67,16 +62,23 @@ class Tally:
 
     def log_determinant(self, alpha: Floats, memberships: Floats) -> float:
         """Of the Hessian at the peak, which has a block for each type."""
-        own, common = self._curvature(alpha, memberships, self.had @ memberships, partial(zeta, 2))
+        *_, own, common = self._derivatives(alpha, memberships, partial(zeta, 2))
         return np.log(own).sum() + np.log(np.abs(1 - common * (alpha**2 / own).sum(axis=0))).sum()
 
-    def _curvature(
-        self, alpha: Floats, memberships: Floats, weight: Floats, trigamma: Callable
-    ) -> tuple[Floats, Floats]:
-        """At the peak, the negative Hessian in log alpha is diag(own) - common × alpha alphaᵀ."""
-        total, cells = alpha.sum(axis=0), weight * trigamma(self.count + alpha[self.feature])
-        own = alpha**2 * ((self.of @ weight) * trigamma(alpha) - self.of @ cells) + SHAPE
-        return own, (memberships * (trigamma(total) - trigamma(self.depth + total))).sum(axis=0)
+    def _derivatives(
+        self, alpha: Floats, memberships: Floats, trigamma: Callable
+    ) -> tuple[Floats, Floats, Floats, Floats]:
+        """Of each type's log posterior, in log alpha. The slope is gain - loss, and at the peak the
+        negative Hessian is diag(own) - common × alpha alphaᵀ."""
+        weight, total = self.had @ memberships, alpha.sum(axis=0)
+        present, cells, depths = self.of @ weight, self._cells(alpha), self.depth + total
+        gain = alpha * (self.of @ (weight * digamma(cells)) - present * digamma(alpha)) + SHAPE
+        loss = alpha * ((memberships * (digamma(depths) - digamma(total))).sum(axis=0) + RATE)
+        own = alpha**2 * (present * trigamma(alpha) - self.of @ (weight * trigamma(cells))) + SHAPE
+        return gain, loss, own, (memberships * (trigamma(total) - trigamma(depths))).sum(axis=0)
+
+    def _cells(self, alpha: Floats) -> Floats:
+        return self.count + alpha.take(self.feature, axis=0)
 
 
 def log_prior(alpha: Floats) -> float:
@@ -124,4 +126,4 @@ def _mean_rising(counts: Floats, kept: Floats, alpha: Floats) -> Floats:
 
 def _rough_trigamma(x: Floats) -> Floats:
     """Within 3%, which is plenty to size a step, and many times faster than SciPy's."""
-    return np.reciprocal(x * x) + 1 / (x + 0.55)
+    return np.reciprocal(x * x) + np.reciprocal(x + 0.55)
