@@ -150,7 +150,7 @@ def _add_hazards(page: Page, found: Prognosis) -> None:
     if table.hazard_ratio.isna().any():
         page.text(
             "A blank ratio cannot be estimated: the term is constant or follows from the others, "
-            "or none of its subjects was still followed at an event.",
+            "or its subjects were never at risk beside comparable ones who had an event.",
             "note",
         )
     for finding in found.findings:

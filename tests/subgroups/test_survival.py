@@ -125,6 +125,16 @@ def test_covariates_that_explain_the_subgroups_or_cannot_be_used():
         prognosis(frame.assign(name=ids("n", 300)), ["name"])
 
 
+def test_a_subgroup_inside_a_category_without_events_is_no_degree_of_freedom():
+    frame = trial()
+    well = (frame.group == 2) | (frame.index < 15)
+    frame = frame.assign(
+        event=frame.event * ~well, ward=np.where(well, "well", "ill").astype(object)
+    )
+    expected = prognosis(frame[~well].assign(one=1.0), ["one"]).tests["adjusted"]
+    assert prognosis(frame, ["ward"]).tests["adjusted"] == pytest.approx(expected, rel=1e-4)
+
+
 def test_crossing_curves_are_a_caveat():
     rng, group = np.random.default_rng(0), np.arange(200) % 2
     frame = pd.DataFrame({"time": rng.weibull(0.7 + 2 * group), "event": 1, "group": group})

@@ -99,11 +99,11 @@ class Cohort:
         if not self.assumed.any():
             text = f"Samples with the same '{self.column}' were not taken to be independent."
             return Finding("subjects", "yes", text)
-        which = "each sample" if self.assumed.all() else count(self.assumed.sum(), "new sample")
+        which = "these samples" if self.assumed.all() else count(self.assumed.sum(), "new sample")
         return Finding(
             "subjects",
             "cannot tell",
-            f"No subject is known for {which}, so the tests assume that each is from a different "
-            "subject. If any were sampled twice, give subjects.",
+            f"No subjects were given for {which}, so the tests assume that each is from a "
+            "different subject. If any were sampled twice, give subjects.",
             "detail" if self.column is None else "caveat",
         )

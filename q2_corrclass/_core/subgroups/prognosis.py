@@ -171,9 +171,11 @@ def _adjusted(
     compared = subgroups.columns[at_risk.any()]
     if compared.empty:
         return cannot("only the reference subgroup has subjects with every covariate")
-    if not compared.isin(model.terms).all():
+    # One that lies wholly in categories without events says nothing, and is no degree of freedom.
+    estimated = subgroups.columns[table.hazard_ratio.notna().to_numpy()[others.shape[1] :]]
+    if estimated.empty or not compared.isin(model.terms).all():
         return cannot("they give a subgroup away, so its effect cannot be told from theirs")
-    statistic, freedom, p = tests[ADJUSTED] = model.test(compared)
+    statistic, freedom, p = tests[ADJUSTED] = model.test(estimated)
     text = (
         f"Allowing for {named}, "
         f"{'survival differs' if p < ALPHA else 'no difference in survival was found'} among the "
