@@ -13,6 +13,8 @@ from . import comparison_methods, comparison_plots, comparison_tables
 from .comparison_tables import GROUPS
 from .page import Page
 
+UNTESTED = 3  # pairs of groups, for which the page says why they were not tested
+
 
 def draw(
     output_dir: str,
@@ -28,12 +30,12 @@ def draw(
         names = comparison_tables.feature_names(changes, study.table.features, taxonomy)
         comparison_plots.heatmaps(page, changes, names)
     page.section("Tests")
-    for finding in findings:
-        untested = finding.name.startswith("structure: ") and finding.verdict == "cannot tell"
-        if finding.role == "detail" and (
-            finding.name == "batch" or (untested and len(every.pairs) <= 10)
-        ):
-            page.text(finding.text)
+    details = [each for each in findings if each.role == "detail"]
+    untested = [each for each in details if each.verdict == "cannot tell"]
+    for finding in [each for each in details if each.name == "batch"] + untested[:UNTESTED]:
+        page.text(finding.text)
+    if len(untested) > UNTESTED:
+        page.text(f"The findings' download has the reasons for {len(untested) - UNTESTED} more.")
     _tests(page, every, study, settings)
     if changes:
         pairs = comparison_tables.pair_frame(changes, names)

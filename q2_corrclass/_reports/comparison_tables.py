@@ -47,7 +47,7 @@ def pair_frame(results: Results, names: pd.DataFrame) -> pd.DataFrame:
 def feature_pairs(page: Page, pairs: pd.DataFrame, drawn: int) -> None:
     """The first `drawn` pairs are those in the heatmap that opens the page."""
     changed, comparisons = pairs["q_value"] <= LEVEL, int((pairs.index == 0).sum())
-    most = MAX_ROWS // comparisons
+    most = MAX_ROWS if changed.sum() <= MAX_ROWS else MAX_ROWS // comparisons
     listed = pairs[(changed & (pairs.index < most)) | (pairs.index < drawn) & ~changed.any()]
     first = int((listed[list(GROUPS)] == pairs.iloc[0][list(GROUPS)]).all(axis=1).sum())
     page.section("Feature pairs that change most")
