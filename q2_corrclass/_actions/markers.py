@@ -5,6 +5,7 @@ from typing import Any
 import biom
 import pandas as pd
 import qiime2
+from q2_types.feature_table import BIOMV210Format
 from scipy import sparse
 
 from .._core.assessment import Task
@@ -27,9 +28,12 @@ def explain_classification(
     with running(n_jobs):
         found = _explain(table.view(biom.Table), classifier.view(FittedClassifier), batch)
     parts = biom.Table(sparse.csr_matrix(found.found.parts.T), found.features, found.samples)
+    written = BIOMV210Format()
+    with written.open() as file:  # compressing takes longer than explaining, and a .qza does it too
+        parts.to_hdf5(file, "q2-corrclass", compress=False)
     report = ctx.get_action("corrclass", "_contribution_report")
     return (
-        ctx.make_artifact("FeatureTable[Unconstrained]", parts),
+        ctx.make_artifact("FeatureTable[Unconstrained]", written),
         *report(table, classifier, taxonomy=taxonomy, batch=batch, n_jobs=n_jobs),
     )
 
@@ -105,16 +109,9 @@ def select_markers(
     index = pd.Index(model.preparation.names, name="feature", dtype=object)
     frame = pd.DataFrame({"importance": importance[model.kept]}, index)
     frame = frame.sort_values("importance", ascending=False, kind="stable")
-    classifier, predictions, probabilities, *_ = as_artifacts(ctx, fitted, record)
-    affinities = ctx.make_artifact("SampleData[ClassAffinities]", selection, Classification)
-    return (
-        classifier,
-        predictions,
-        probabilities,
-        affinities,
-        ctx.make_artifact("FeatureData[Importance]", frame),
-        *ctx.get_action("corrclass", "_panel_report")(affinities, classifier, taxonomy=taxonomy),
-    )
+    artifacts = as_artifacts(ctx, fitted, selection, frame)
+    report = ctx.get_action("corrclass", "_panel_report")
+    return *artifacts, *report(artifacts[3], artifacts[0], taxonomy=taxonomy)
 
 
 def _panel_report(

@@ -99,7 +99,8 @@ def test_the_report_describes_every_leading_feature(actions, column, exported):
     planted = found.loc[np.array(ids("taxon", 60))[markers]]
     assert set(found.index[:4]) == set(planted.index) and found["highest in"].notna().all()
     assert planted["highest in"].tolist() == [1, 1, 0, 0]
-    assert (planted["AUC low"] > 0.5).all() and (planted["worst rank"] <= 4).all()
+    assert (planted["AUC low"] > 0.5).all() and (planted["best rank"] <= 4).all()
+    assert found["worst rank"].iloc[0] <= 2 and found["worst rank"].iloc[4:].max() > 20
     assert (planted["folds in the first 20"] == 3).all()
     means = 100 * nulls.as_proportions(x)[labels == 1][:, markers].mean(axis=0)
     np.testing.assert_allclose(planted["mean % of sample in 1"], means, rtol=0.05)

@@ -124,10 +124,13 @@ class Selection(Classification):
         times, folds = self.times_chosen(self.markers.columns), len(self.picks)
         steady = np.count_nonzero(2 * times > folds)
         text = f"Markers that most of the {folds} folds chose too: {steady} of {len(times)}."
+        if not separated:
+            text += " Folds overlap, so even chance markers recur; these have not been shown real."
+            return Finding("steady markers", "cannot tell", text)
         if 2 * steady >= len(times):
             return Finding("steady markers", "yes", text)
         text += " Another study would choose many others, so read little into any one of them."
-        return Finding("steady markers", "no", text, "caveat" if separated else "detail")
+        return Finding("steady markers", "no", text, "caveat")
 
 
 def selected(
