@@ -125,5 +125,5 @@ def _mean_rising(counts: Floats, kept: Floats, alpha: Floats) -> Floats:
 
 
 def _rough_trigamma(x: Floats) -> Floats:
-    """Within 3%, which is plenty to size a step, and many times faster than SciPy's."""
+    """Within 1%, which is plenty to size a step, and many times faster than SciPy's."""
     return np.reciprocal(x * x) + np.reciprocal(x + 0.55)
