@@ -49,6 +49,12 @@ def depth_spread(x, rng, size=160):
     return thin(x, np.resize([0.2, 1, 0.2, 0.04], len(x))[:, None], rng), labels
 
 
+def depth_denoised(x, rng, least=5, size=160):
+    """As `depth_only`, after a denoiser has dropped whatever has fewer than `least` reads."""
+    x, labels = depth_only(x, rng, size=size)
+    return x * (x >= least), labels
+
+
 def abundance_only(x, rng, size=160):
     """Each class recovers each feature with its own efficiency; their dependence is the same."""
     x, labels = halves(x, rng, size)

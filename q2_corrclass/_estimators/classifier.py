@@ -10,7 +10,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
 from .._core.arrays import Bools, Floats
-from .._core.classifier.model import LEAST_BATCH, ClassifierSettings
+from .._core.classifier.model import LEAST_BATCH, Classifier, ClassifierSettings
+from .._core.classifier.records import FittedClassifier
 from .._core.markers.contributions import feature_importances
 from .._core.model import EMPTY, ONE_SIDED, TOO_SMALL, UNLIKE, Prediction
 from .._core.resources import threads
@@ -141,6 +142,21 @@ class CorrelationClassifier(ClassifierMixin, TableEstimator):
 
     def unlike_every_class(self, X: ArrayLike) -> Bools:
         return np.isin(self._predict(X).status, (UNLIKE, EMPTY))
+
+    def _to_record(self) -> FittedClassifier:
+        check_is_fitted(self)
+        return self._stored or FittedClassifier.of(self._named(self._study), self.model_)
+
+    @classmethod
+    def _from_record(cls, record: FittedClassifier) -> "CorrelationClassifier":
+        if not isinstance(record.model, Classifier):
+            raise ValueError(
+                "This classifier is a panel of markers, which no estimator stands for. Use "
+                "predict-classification, or the formula in its report."
+            )
+        self: CorrelationClassifier = cls()._restore(record, record.model.settings)
+        self.classes_ = np.array(record.classes, object)
+        return self
 
     def _more_tags(self) -> dict[str, Any]:
         return {"poor_score": self.rule == "published"}

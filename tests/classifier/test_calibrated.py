@@ -58,7 +58,7 @@ def test_a_sample_unlike_every_class_is_marked(rule, transform):
 
 
 def test_landmarks_stand_in_for_all_samples(monkeypatch):
-    studies = [survey(seed, 2400, 600, classes=2, effect=0.3) for seed in range(3)]
+    studies = [survey(seed, 2400, 600, classes=2, effect=0.3) for seed in range(6)]
     approximate = np.mean([held_out_auc(*study) for study in studies])
     monkeypatch.setattr(similarity, "MAX_LANDMARKS", 10_000)
     exact = np.mean([held_out_auc(*study) for study in studies])

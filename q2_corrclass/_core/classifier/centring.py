@@ -24,8 +24,8 @@ OFFSET, ATTENUATION = 0.5, 3.0
 FACTORS = (1.25, 1.0, 0.8, 0.6, 0.4, 0.2)
 LEVEL = 0.05  # of the test for an uneven mix
 # Real scores are no bell curves, and in a large batch their shape would outweigh all else. So a
-# batch counts as at most so many samples for each class.
-WORTH = 8
+# batch counts as at most so many samples for each class, or more as the classes lie further apart.
+WORTH = 12
 VARIANCE_PRIOR = 10  # samples' worth of belief that scores vary as expected
 MOST_SCORES = 1000  # evenly spaced ones stand in for more
 STEPS = 100  # of expectation-maximisation
@@ -62,12 +62,13 @@ class Centres:
         even = np.full(classes, 1 / classes)
         nearest = ((centres - scores.mean(axis=0)) ** 2).sum(axis=1).argmin()
         leaning = 0.98 * np.eye(classes)[nearest] + 0.02 * even
-        fits = []
+        apart = max(1.0, float((centres**2).sum(axis=1).mean()))
+        fits, worth = [], min(len(scores), WORTH * classes * apart)
         for factor in FACTORS:  # as when reads are lost, the variance shrinks with the distance
             prior = -((factor - 1) ** 2) / (2 * (ATTENUATION * shifted + 1 / self.samples))
             curves = factor * centres, np.sqrt(factor) * self.deviations
             for start, free in ((even, False), (even, True), (leaning, True)):
-                fit, mix = _fit_mix(scores, *curves, leeway, start, free)
+                fit, mix = _fit_mix(scores, worth, *curves, leeway, start, free)
                 fits.append((fit + prior - free * chdtri(classes - 1, LEVEL) / 2, mix))
         return max(fits, key=lambda fit: fit[0])[1]
 
@@ -108,13 +109,19 @@ def fit_centres(
 
 
 def _fit_mix(
-    scores: Floats, centres: Floats, deviations: Floats, leeway: float, mix: Floats, free: bool
+    scores: Floats,
+    worth: float,
+    centres: Floats,
+    deviations: Floats,
+    leeway: float,
+    mix: Floats,
+    free: bool,
 ) -> tuple[float, Floats]:
     """Bell curves at the classes' centres, all moved by one offset of variance `leeway`.
 
     Returns the log posterior, and the mix, which moves from its start only if it is `free`.
     """
-    axes, worth = scores.shape[1], min(len(scores), WORTH * len(centres))
+    axes = scores.shape[1]
     offset, variance, best = scores.mean(axis=0) - mix @ centres, 1.0, -np.inf
     for _ in range(STEPS):
         squares = cdist(scores - offset, centres, "sqeuclidean") / deviations**2

@@ -50,7 +50,7 @@ class Combiner:
 
 def fit_combiner(evidence: Floats, labels: Ints, weights: Floats, held_out: bool) -> Combiner:
     """Penalised multinomial regression. Evidence that was not `held_out` only sets the units."""
-    weights = weights if held_out else 1e-9 * weights
+    weights = weights if held_out else np.full(len(labels), 1e-9)
     evidence, fractions = _relative(evidence), weights / weights.sum()
     centre = np.tensordot(fractions, evidence, 1)
     deviation = np.sqrt(np.tensordot(fractions, (evidence - centre) ** 2, 1).mean(axis=0))

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, Matrix, check_codes, row_blocks
+from ..arrays import Bools, Floats, Ints, Matrix, check_codes, prevalence, row_blocks
 from ..composition import Prior
 from ..model import CENTRED, ONE_SIDED, TOO_SMALL, USUAL, Method, Model, Prediction
 from ..novelty import check_width
@@ -95,6 +95,12 @@ class ClassifierSettings(Method):
     def choose_features(self, study: Study) -> tuple[Ints, Ints]:
         """The kept features, and the compared among them. Refuses a fit that would be too large."""
         x, scale = study.x, study.scale
+        if scale.relative and np.count_nonzero(prevalence(x)) == 1:
+            raise ValueError(
+                "The samples have only one feature (n_features = 1), which is then 100% of each. "
+                "Give the unfiltered table, and let select-markers choose a few features; or, if "
+                "these are measured amounts, set values to 'continuous'."
+            )
         kept = np.flatnonzero(scale.informative(x, self.min_prevalence) | (not self.min_prevalence))
         if not len(kept):
             raise ValueError(
