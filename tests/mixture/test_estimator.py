@@ -122,6 +122,7 @@ def test_types_that_hold_no_sample_are_dropped():
         (np.sign, {}, "holds presence/absence.*discover-subgroups"),
         (lambda x: np.log(x + np.linspace(2, 3, 30)), {}, "holds continuous values"),
         (lambda x: x - 1, {}, "Negative values"),
+        (lambda x: x[:, :1] + 2, {}, "only 1 feature"),
         (lambda x: x[:3], {"n_types": 4}, "4 types cannot be fitted to 3 samples"),
         (np.asarray, {"n_types": 0}, "types must be a whole number between 1 and 30"),
     ],

@@ -46,7 +46,7 @@ class Mixture(SubgroupSettings, Method):
     def fit(self, study: Study) -> "MixtureModel":
         reads, (rows, columns) = study.scale.as_reads(study.x), study.scale.order(study.x)
         features, pooled = choose_features(reads, columns, self.max_features)
-        self._check(len(study), len(features))
+        self._check(len(study), len(features) + pooled)
         reads = gather(reads[rows], features, pooled)
         totals = row_sums(reads).clip(1)
         fit, scores = self._choose(reads)
@@ -84,6 +84,11 @@ class Mixture(SubgroupSettings, Method):
         )
 
     def _check(self, samples: int, features: int) -> None:
+        if features < 2:
+            raise ValueError(
+                "The table has reads on only 1 feature(s), and community types differ in the "
+                "proportions of two or more. Check how the table was filtered."
+            )
         if self.types and self.types > samples:
             raise ValueError(
                 f"{self.types} types cannot be fitted to {count(samples, 'sample')}. Ask for fewer "
