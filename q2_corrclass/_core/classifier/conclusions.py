@@ -262,9 +262,10 @@ def _overlap(record: Classification, truth: Evaluation) -> Finding:
     training = record.summary.training
     trained = record.ids[~truth.held_out & ((truth.labels >= 0) | (not truth.scores))]
     if len(trained):
+        these = "these labelled samples" if truth.scores else "these samples"
         text = (
-            f"The classifier was trained on {len(trained):,} of these "
-            f"{'labelled ' * bool(truth.scores)}samples, or on their subjects or duplicates: {some(trained)}. "
+            f"The classifier was trained on {len(trained):,} of {these}, or on their subjects or "
+            f"duplicates: {some(trained)}. "
         )
         if truth.scores and truth.basis != "training":
             text += "They are left out of the scores."
