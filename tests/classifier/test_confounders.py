@@ -68,6 +68,12 @@ def test_the_table_adds_to_a_drug_only_with_a_real_effect(rng, options, read):
     assert (truth.covariates.strata["low"][:2] > 0.5).tolist() == [real, real]
 
 
+def test_a_gain_counts_from_chance(rng):
+    labels, even = np.arange(60) % 2, np.arange(60) // 2 % 3
+    found = analyse(lowered(POPULATION[:60], labels, rng), labels, covariates={"x": even})[1]
+    assert found.covariates.together.value < 0.45 and found.covariates.beyond.without.value == 0.5
+
+
 def test_covariates_are_read_with_their_gaps(column):
     def read(*cells):
         found = read_covariate(column(cells), pd.Index(ids("simulated", 4)[: len(cells)]))

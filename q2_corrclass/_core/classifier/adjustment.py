@@ -90,6 +90,8 @@ def score_covariates(
     beyond, among = None, _scorer_of(design, rows)
     if among and len(among.classes) == len(classes):
         old, new, within = without[rows], joint[rows], folds[rows]
+        if among.auc(old, within).value < 0.5:  # a gain counts from chance, never from below it
+            old = np.zeros_like(old)
         gain = among.gain(new, old, within)
         beyond = Gain(len(old), among.auc(old, within), among.auc(new, within), gain)
     strata = []

@@ -59,7 +59,7 @@ def scores(page: Page, record: Classification, truth: Evaluation, details: dict[
     if truth.covariates:
         page.section("Covariates")
         tell("covariates", "beyond covariates")
-        covariates.add(page, truth.covariates, truth.scores["AUC"])
+        covariates.add(page, truth.covariates, truth.scores["AUC"], len(truth.scored))
     performance.errors(page, record, truth)
     if "AUC" in truth.scores:
         thresholds.add(page, record, truth)

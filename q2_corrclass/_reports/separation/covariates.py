@@ -8,11 +8,11 @@ from .estimates import auc_plot, estimate_table
 MAX_PLOTTED = 30
 
 
-def add(page: Page, found: CovariateScores, whole: Estimate) -> None:
+def add(page: Page, found: CovariateScores, whole: Estimate, samples: int) -> None:
     rows = {f"'{name}' alone": auc for name, auc in found.each.items()}
     rows["All covariates together"] = found.together
     if beyond := found.beyond:
-        if beyond.without != found.together:
+        if beyond.samples < samples:
             rows[f"Covariates, in the {beyond.samples:,} samples without a gap"] = beyond.without
         rows["Covariates with the table"] = beyond.with_table
         rows["Gain from the table (paired)"] = beyond.gain

@@ -151,7 +151,9 @@ def _assessment(record: Classification, truth: Evaluation) -> Iterator[str]:
     one, several = truth.unit_names
     if record.validation:
         folds = len(np.unique(record.validation.design.folds))
-        whole = f" that kept each {one} ({truth.unit_column}) whole" * bool(truth.unit_column)
+        whole = f" that kept each {one} (column '{truth.unit_column}') whole" * bool(
+            truth.unit_column
+        )
         yield (
             f"Performance was estimated by stratified {folds}-fold cross-validation{whole}, with "
             "feature filtering and all fitting inside the folds."
