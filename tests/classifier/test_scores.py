@@ -6,7 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from q2_corrclass._core.statistics.curves import calibration, operating_points, pair_aucs
+from q2_corrclass._core.statistics.curves import (
+    calibration,
+    curve_cutoffs,
+    operating_points,
+    pair_aucs,
+)
 from q2_corrclass._core.statistics.scores import Estimate, Scorer, interval, shown
 
 
@@ -78,7 +83,9 @@ def test_an_auc_within_groups_and_a_paired_gain_count_their_pairs():
 def test_each_operating_point_is_what_its_threshold_gives(seed):
     rng = np.random.default_rng(seed)
     inside, scores = np.arange(40) < 15, rng.integers(12, size=40) / 11
-    for point in operating_points(scores, inside)[1:-1].itertuples():
+    for point in operating_points(scores, inside, curve_cutoffs(scores, inside, 10))[
+        1:-1
+    ].itertuples():
         table = metrics.confusion_matrix(inside, scores >= point.threshold)
         rates, values = table.diagonal() / table.sum(axis=1), table.diagonal() / table.sum(axis=0)
         assert (point.specificity, point.sensitivity) == pytest.approx(rates)

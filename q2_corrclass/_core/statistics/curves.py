@@ -8,7 +8,6 @@ import pandas as pd
 from ..arrays import Bools, Floats, Ints
 
 CUTOFFS = np.arange(1001) / 1000
-MAX_CURVE_POINTS = 400
 MAX_BINS, PER_BIN = 10, 20  # of a calibration curve: fewer samples in a bin would show only noise
 
 
@@ -35,12 +34,19 @@ def pair_aucs(probabilities: Floats, labels: Ints) -> Floats:
     return found
 
 
-def operating_points(scores: Floats, inside: Bools, cutoffs: Floats | None = None) -> pd.DataFrame:
-    """At the cut-offs, or else at the scores themselves, from the strictest down. The predictive
-    values are for the class's prevalence among these samples."""
-    if cutoffs is None:
-        cutoffs = np.r_[np.inf, np.unique(scores)[::-1]]
-        cutoffs = cutoffs[np.unique(np.linspace(0, len(cutoffs) - 1, MAX_CURVE_POINTS).astype(int))]
+def curve_cutoffs(scores: Floats, inside: Bools, most: int) -> Floats:
+    """The scores themselves, from the strictest down. Of too many, the members and the others give
+    half each, so that a rare class keeps the shape of its curve."""
+    found = np.unique(scores)
+    if len(found) > most:
+        levels = np.linspace(0, 1, most // 2)
+        halves = [np.quantile(scores[rows], levels, method="nearest") for rows in (inside, ~inside)]
+        found = np.unique(halves)
+    return np.r_[np.inf, found[::-1]]
+
+
+def operating_points(scores: Floats, inside: Bools, cutoffs: Floats) -> pd.DataFrame:
+    """The predictive values are for the class's prevalence among these samples."""
     true, false = called(scores[inside], cutoffs), called(scores[~inside], cutoffs)
     members, others = inside.sum(), (~inside).sum()
     with np.errstate(invalid="ignore"):

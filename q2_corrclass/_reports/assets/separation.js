@@ -17,6 +17,7 @@
       const group = all.groups[row];
       const own = group < 0 ? null : look(group);
       const mark = all.unlike[row] ? 2 : own && all.predicted[row] !== group ? 1 : 0;
+      if (!own && !mark && row % all.stride) return;
       const key = own ? 3 * group + mark : -10 + mark + 3 * (group < 0);
       if (!traces.has(key)) {
         const { color, symbol } = own ? all.styles[own.style] : { color: group < 0 ? "#666" : "#ccc", symbol: "circle" };
@@ -106,7 +107,7 @@
       traces: points(view.values[across], y, all.few ? lanes : [label], sample),
       layout: {
         xaxis: { title: axisTitle(view, all.names[label]), range: view.range, zeroline: false },
-        yaxis: { ...ticks, title: { text: all.grouping }, range: [lanes.length - 0.5, -0.5], showgrid: false, zeroline: false },
+        yaxis: { ...ticks, title: { text: all.grouping, standoff: 12 }, range: [lanes.length - 0.5, -0.5], showgrid: false, zeroline: false },
         shapes: view.boundary === null ? [] : [rule({ x0: view.boundary, x1: view.boundary, y0: 0, y1: 1, yref: "paper" })],
         height: 220 + lanes.length * (lanes.length > 6 ? 24 : 60),
       },

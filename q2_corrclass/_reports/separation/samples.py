@@ -42,6 +42,9 @@ class Plots:
                 f" Of {count(len(classified), 'sample')}, all that are misclassified or unlike "
                 f"every class are drawn, with a random {len(rest):,} others."
             )
+        self.stride = -(-len(self.rows) // MAX_POINTS) if len(record.classes) > FEW_CLASSES else 1
+        if self.stride > 1:
+            self.note += f" Of the grey points, one in {self.stride} is drawn."
         ranked = _most_confused(record, self.groups)
         self.offered = np.sort(ranked[: max(2, MAX_PLOTTED_NUMBERS // len(self.rows))])
         self.pair = self.offered.searchsorted(np.sort(ranked[:2])).tolist()
@@ -55,6 +58,7 @@ class Plots:
             "names": plain_names(record.classes),
             "styles": [style(label) for label in range(len(record.classes))],
             "few": len(record.classes) <= FEW_CLASSES,
+            "stride": self.stride,
             "doubtful": DOUBTFUL,
             "grouping": self.grouping,
             "offered": self.offered,

@@ -8,12 +8,13 @@ import pandas as pd
 from ..._core.arrays import Floats, Ints
 from ..._core.classifier.evaluation import Evaluation
 from ..._core.classifier.records import Classification
-from ..._core.statistics.curves import CUTOFFS, calibration, called, operating_points
+from ..._core.statistics.curves import CUTOFFS, calibration, called, curve_cutoffs, operating_points
 from ..._core.statistics.scores import shown
 from ..colours import COLOURS, GREY, style
 from ..labels import plain_names
 from ..page import Page
 
+MAX_CURVE_POINTS = 4000  # of all classes together
 DASHES = ("solid", "dash", "dot", "dashdot")
 DIAGONAL = {"x": [0, 1], "y": [0, 1], "mode": "lines", "line": {"color": GREY, "width": 1}}
 
@@ -71,9 +72,12 @@ def _curves(
     page: Page, record: Classification, truth: Evaluation, labels: Ints, scores: Floats, basis: str
 ) -> None:
     roc, recall, tables = [DIAGONAL | {"name": "Chance", "hoverinfo": "skip"}], [], {}
+    most = MAX_CURVE_POINTS // len(truth.class_aucs)
     for label, area in truth.class_aucs.items():
         name, inside = plain_names(record.classes)[label], labels == label
-        points = operating_points(scores[:, label], inside)
+        points = operating_points(
+            scores[:, label], inside, curve_cutoffs(scores[:, label], inside, most)
+        )
         tables[record.classes[label]] = points.assign(auc=area)[["auc", *points]]
         line = {"color": style(label)["color"], "dash": DASHES[label // len(COLOURS) % len(DASHES)]}
         look = {"mode": "lines", "line": line, "customdata": points["threshold"].clip(upper=1)}
