@@ -70,8 +70,9 @@ def add(page: Page, record: Assignment, checks: Checks, told: dict[str, str]) ->
         page.text(
             f"{GAP_TEST} A valley that richness alone explains does not count. The test is of the "
             "training samples as the model assigns them, so a bicluster that narrowly passed in "
-            "the search can fail here. The gap is in standard errors (SE). Ashman's D is the distance "
-            "between the two sides in standard deviations; even the halves of one bell-shaped cloud reach 2.6.",
+            "the search can fail here. The gap is in standard errors (SE). Ashman's D is the "
+            "distance between the two sides in standard deviations; even the halves of one "
+            "bell-shaped cloud reach 2.6.",
             "note",
         )
     page.text(" ".join(told[name] for name in ("unstable", "depth", "one subject")))
