@@ -52,9 +52,8 @@ def feature_pairs(page: Page, pairs: pd.DataFrame, drawn: int) -> None:
     first = int((listed[list(GROUPS)] == pairs.iloc[0][list(GROUPS)]).all(axis=1).sum())
     page.section("Feature pairs that change most")
     if changed.any():
-        cut = f" The page has up to {most:,} for each pair of groups." * (
-            len(listed) < changed.sum()
-        )
+        limit = f" The page has up to {most:,} for each pair of groups."
+        cut = limit if len(listed) < changed.sum() else ""
         page.text(
             f"The {count(changed.sum(), 'pair')} that changed, largest difference first. The table "
             f"opens on pairs that are in the heatmaps.{cut}"
