@@ -148,8 +148,8 @@ def _figure(
         "views": list(views.values()),
         "labels": plain_names(names["label"], 38),
         "hovers": hovers,
+        "colours": {"r": DIVERGING, "lower": LOWER, "higher": HIGHER},
     }
-    data |= {"colours": {"r": DIVERGING, "lower": LOWER, "higher": HIGHER}}
     chooser = {"name": "groups", "label": "Groups", "options": list(views), "value": 0}
     controls = [chooser] * (len(views) > 1)
     page.figure(name, [], {}, caption=caption, view=name, data=data, controls=controls)
