@@ -8,6 +8,8 @@ import numpy as np
 from .arrays import Floats, Ints, Matrix
 from .schema import stored
 
+ROUNDING = 1e-6  # so that a distance equal to a limit falls on one side on every machine
+
 
 @stored("points")
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Subgroup discovery as a scikit-learn estimator."""
 
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,9 +11,11 @@ from .._core.arrays import Bools, Ints
 from .._core.model import MINOR, USUAL, Prediction
 from .._core.resources import threads
 from .._core.study import make_study
-from .._core.subgroups.biclusters import SearchSettings
-from .._core.subgroups.model import CompositeSettings, find_rows, fit_composite
-from .._core.subgroups.records import STATUSES
+from .._core.subgroups.biclusters import BiclusterList, Biclusters, SearchSettings
+from .._core.subgroups.hierarchy import parents
+from .._core.subgroups.model import CompositeModel, CompositeSettings, find_rows, fit_composite
+from .._core.subgroups.records import STATUSES, FittedSubgroups, Level, coarsen
+from .._core.subgroups.summary import summarise
 from .base import TableEstimator, as_groups
 
 
@@ -38,7 +41,11 @@ class SubgroupDiscovery(ClusterMixin, TableEstimator):
     min_subgroup_size : int
         A pattern with fewer training samples is a minor subgroup (the paper's n*).
     gate : bool
-        Whether a member must also score like the bicluster's members. False is the paper's model.
+        Whether a member must also score like the bicluster's members and be in its parent, and
+        samples on a boundary join a subgroup beside it. False is the paper's model.
+    level : {"fine", "coarse"}
+        Where biclusters are nested, whether all of them tell subgroups apart or only the outermost.
+        It can be changed after fitting.
     values : {"auto", "counts", "proportions", "presence", "continuous"}
         What the table holds.
     random_state : int, RandomState or None
@@ -51,7 +58,9 @@ class SubgroupDiscovery(ClusterMixin, TableEstimator):
     labels_ : ndarray of shape (n_samples,)
         `predict` of the training samples.
     patterns_ : ndarray of bool, shape (n_subgroups, n_biclusters)
-        Each subgroup's pattern, the commonest first.
+        Each subgroup's pattern, the commonest first. At the coarse level, inner biclusters are 0.
+    parents_ : ndarray of shape (n_biclusters,)
+        The bicluster inside which each one lies, or -1.
     rows_, columns_ : ndarray of bool, shapes (n_biclusters, n_samples), (n_biclusters, n_features)
         The samples and the features of each bicluster.
 
@@ -80,6 +89,7 @@ class SubgroupDiscovery(ClusterMixin, TableEstimator):
         values: str = "auto",
         random_state: Any = 0,
         n_jobs: int | None = None,
+        level: Level = "fine",
     ) -> None:
         self.method = method
         self.min_bicluster_size = min_bicluster_size
@@ -91,6 +101,7 @@ class SubgroupDiscovery(ClusterMixin, TableEstimator):
         self.values = values
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.level = level
 
     def fit(
         self, X: ArrayLike, y: Any = None, groups: ArrayLike | None = None
@@ -99,15 +110,24 @@ class SubgroupDiscovery(ClusterMixin, TableEstimator):
         search, composite = self._settings(SearchSettings, CompositeSettings)
         table = self._table(X, fitting=True)
         study = make_study(table, self.values, subjects=as_groups(groups, table, "groups"))
+        self._coarse()
         with threads(self.n_jobs):
             biclusters = search.find(study)
             self.model_ = fit_composite(study, biclusters, composite)
-            self.labels_ = self._labels(self.model_.predict_matched(study.scale.arrange(table.x)))
+            self._trained = self.model_.predict_matched(study.scale.arrange(table.x))
         self.rows_ = np.zeros((biclusters.samples.shape[1], len(table.samples)), bool)
         self.rows_[:, study.table.samples] = biclusters.samples.T
         self.columns_, self.values_ = biclusters.features.T, study.scale.kind
-        self.patterns_ = self.model_.patterns
+        self.parents_, self._study, self._search = parents(biclusters.samples), study, search
         return self
+
+    @property
+    def labels_(self) -> Ints:
+        return self._labels(self._at_level(self._trained))
+
+    @property
+    def patterns_(self) -> Bools:
+        return self._subgroups()[0]
 
     def predict(self, X: ArrayLike) -> Ints:
         """Each sample's row of `patterns_`, or -1 if it is empty or unlike any known subgroup."""
@@ -124,8 +144,53 @@ class SubgroupDiscovery(ClusterMixin, TableEstimator):
     def _predict(self, X: ArrayLike) -> Prediction:
         table = self._table(X, fitting=False)
         with threads(self.n_jobs):
-            return self.model_.predict(table)
+            return self._at_level(self.model_.predict(table))
 
     def _labels(self, found: Prediction) -> Ints:
         known = np.isin(found.status, (USUAL, MINOR))
-        return np.where(known, find_rows(self.model_.patterns, found.scores == 1), -1)
+        return np.where(known, find_rows(self.patterns_, found.scores == 1), -1)
+
+    def _coarse(self) -> bool:
+        if self.level not in get_args(Level):
+            raise ValueError(f"level must be one of {get_args(Level)}, not {self.level!r}.")
+        return self.level == "coarse"
+
+    def _subgroups(self) -> tuple[Bools, Ints]:
+        """The patterns of the training samples at the chosen level, and their sizes."""
+        patterns, sizes = self.model_.patterns, self.model_.sizes
+        if not self._coarse():
+            return patterns, sizes
+        top, subgroup = coarsen(patterns, np.arange(len(sizes)).repeat(sizes), self.parents_)
+        patterns = np.zeros((len(top), len(self.parents_)), bool)
+        patterns[:, self.parents_ < 0] = top
+        return patterns, np.bincount(subgroup)
+
+    def _at_level(self, found: Prediction) -> Prediction:
+        if not self._coarse():
+            return found
+        (patterns, sizes), scores = self._subgroups(), found.scores * (self.parents_ < 0)
+        major = sizes[find_rows(patterns, scores == 1)] >= self.model_.settings.min_subgroup_size
+        status = np.where((found.status == MINOR) & major, USUAL, found.status)
+        return replace(found, scores=scores, status=status)
+
+    def _to_record(self) -> FittedSubgroups:
+        if self._stored:
+            return self._stored
+        study = self._named(self._study)
+        found = Biclusters(self.rows_[:, self._study.table.samples].T, self.columns_.T)
+        named = BiclusterList.of(found, study.table)
+        return summarise(study, self.model_, named, self._search.method, search=self._search)
+
+    @classmethod
+    def _from_record(cls, record: FittedSubgroups) -> "SubgroupDiscovery":
+        """A stored model keeps no samples, so `labels_` and `rows_` are not restored."""
+        model, summary = record.model, record.summary
+        if not isinstance(model, CompositeModel):
+            raise ValueError("This model is a mixture. View it as CommunityTypes.")
+        self = cls()._restore(record, *filter(None, (summary.search, model.settings)))
+        flat = np.full(len(model.components), -1)
+        self.parents_ = summary.description.parents if summary.description else flat
+        self.columns_ = np.zeros((len(flat), self.n_features_in_), bool)
+        for marked, component in zip(self.columns_, model.components):
+            marked[model.profiler.features[component.columns]] = True
+        return self

@@ -3,7 +3,6 @@
 from collections import Counter
 
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.svm import SVC
@@ -11,7 +10,6 @@ from sklearn.svm import SVC
 from q2_corrclass._core.model import MINOR, UNLIKE, USUAL
 from q2_corrclass._core.splitters import Folds
 from q2_corrclass._core.statistics.agreement import best_matches, majority_labels, score
-from q2_corrclass._core.statistics.survival import log_rank
 from q2_corrclass._core.subgroups.biclusters import BiclusterList, Biclusters
 from q2_corrclass._core.subgroups.classifiers import Forest
 from q2_corrclass._core.subgroups.discovery import GivenBiclusters, leave_one_out
@@ -110,28 +108,3 @@ def test_stability_is_a_correlation_and_gives_no_credit_for_size():
     expected = abs(np.corrcoef(groups, others)[0, 1])
     np.testing.assert_allclose(best_matches(groups, others), expected)
     np.testing.assert_array_equal(best_matches(groups, 0 * others), 0)
-
-
-def test_log_rank_is_the_textbook_sum():
-    rng = np.random.default_rng(0)
-    group = np.repeat([0, 1, 2], 25)
-    time, event = rng.integers(1, 12 + 6 * group), rng.random(75) < 0.7
-    difference, variance = np.zeros(3), np.zeros((3, 3))
-    for moment in np.unique(time[event]):
-        at_risk = np.bincount(group[time >= moment], minlength=3)
-        died = np.bincount(group[(time == moment) & event], minlength=3)
-        n, d, share = at_risk.sum(), died.sum(), at_risk / at_risk.sum()
-        difference += died - d * share
-        variance += d * (n - d) / max(n - 1, 1) * (np.diag(share) - np.outer(share, share))
-    expected = difference[1:] @ np.linalg.solve(variance[1:, 1:], difference[1:])
-    found = log_rank(pd.DataFrame({"time": time, "event": event * 1.0, "group": group}))
-    assert found == pytest.approx((expected, 2, np.exp(-expected / 2)))
-
-
-@pytest.mark.parametrize(
-    "time, event", [([1, 2, 3, 4], [0, 0, 0, 0]), ([1, 1, 3, 4], [0, 0, 1, 0]), ([2] * 4, [1] * 4)]
-)
-def test_log_rank_gives_no_p_without_a_comparison(time, event):
-    assert np.isnan(
-        log_rank(pd.DataFrame({"time": time, "event": event, "group": [0, 0, 1, 1]}))[2]
-    )

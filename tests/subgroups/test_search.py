@@ -11,7 +11,7 @@ from q2_corrclass._core.preparation.rarefying import common_depth, expected_root
 from q2_corrclass._core.resources import MEMORY_VARIABLE
 from q2_corrclass._core.statistics.agreement import majority_labels, pattern_numbers
 from q2_corrclass._core.subgroups import classifiers, profiles
-from q2_corrclass._core.subgroups.search import noise_edge
+from q2_corrclass._core.subgroups.division import noise_edge
 from tests import simulations
 
 COMMUNITY = np.repeat([0, 1, 2], [30, 24, 18])

@@ -12,7 +12,7 @@ from ..schema import stored
 from ..settings import Between, Seed, Settings
 from ..study import Study
 from ..table import Table, transposed
-from .profiles import Profiles, make_profiles
+from .profiles import MAX_FEATURES, Profiles, make_profiles
 from .search import Search
 from .spectral import Coclustering
 
@@ -84,7 +84,7 @@ def _require(members: tuple[str, ...], ids: pd.Index, name: str, noun: str) -> N
 class SearchSettings(Settings):
     method: SearchMethod = "svd"
     min_bicluster_size: Annotated[int, Between(2)] = 5
-    max_features: Annotated[int, Between(0)] = 2000  # 0 is all
+    max_features: Annotated[int, Between(0)] = MAX_FEATURES  # 0 is all
     n_biclusters: Annotated[int, Between(2, 100)] = 4
     random_state: Seed = 0
 
@@ -94,7 +94,7 @@ class SearchSettings(Settings):
         profiles = training(training.examined)
         found: Search | Coclustering
         if self.method == "svd":
-            found = Search(profiles, self.min_bicluster_size, study.scale.least_markers)
+            found = Search(profiles, training.profiler, self.min_bicluster_size)
         else:
             size, number = self.min_bicluster_size, self.n_biclusters
             found = Coclustering(profiles, size, number, self.random_state)

@@ -1,26 +1,39 @@
-"""The one test of whether a set of samples is distinct, or only one end of a gradient."""
+"""The one test of whether a set of samples is distinct, or only one end of a gradient.
+
+Along the line that best tells a set from the other samples, there must be a valley between the two
+that no single cloud would leave. A cloud, be it bell-shaped, even or skewed, has a log-concave
+density along every line: the count between two places is at least the geometric mean of theirs.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from ..arrays import Bools, Floats
 from ..findings import Verdict
 from ..schema import stored
 from ..study import Study
-from .profiles import make_profiles
+from .axes import denoised_axes
+from .profiles import MAX_FEATURES, Profiler, make_profiles
 
-FEATURES = 2000
-LEAST_SAMPLES = 5
-NEEDED = 3.0
+NEEDED = 3.7  # standard errors; the best of a search through one cloud stays below it
+SUGGESTIVE = 2.0  # the usual two, which is enough for a set that was not searched for
+RIDGE = 0.05  # of the first axis's variance: much weaker axes would let a line find gaps by chance
+CUTS = np.linspace(-0.15, 0.15, 7)  # of the smaller side may lie beyond the valley
+WIDTHS = np.array([1, 0.6])  # of the widest windows that fit; narrow ones suit a narrow valley
+DIP = 0.5  # samples between two subgroups must be twice as dense as those on the way to them
+STATEMENT = (
+    "A set of samples is distinct if, along the line that best tells it from the other samples, "
+    "a valley lies between them that no single cloud, bell-shaped, even or skewed, would leave."
+)
+TINY = 1e-9
 
 
 @stored("distinctness")
 @dataclass(frozen=True)
 class Distinctness:
-    """`statistic` is the evidence of a gap between a set and the rest, and is distinct from
-    `needed` up. `separation` is Ashman's D: their distance in standard deviations."""
+    """`statistic` is the depth of the valley in standard errors, and a set is distinct from
+    `needed` up. `separation` is Ashman's D: the distance of the sides in standard deviations."""
 
     verdict: Verdict
     statistic: float
@@ -33,30 +46,139 @@ def distinctness(
 ) -> tuple[Distinctness, ...]:
     """A verdict on each column of samples × sets, against the other samples of the same column of
     `within`, or against all the others."""
-    training = make_profiles(study, FEATURES)
-    rows = training.examined
-    x = training(rows)
-    if study.scale.relative:
-        x = np.arcsinh(x * np.sqrt(training.profiler.depth))
-        x -= x.mean(axis=1, keepdims=True)
-    within = np.ones_like(members) if within is None else within
-    return tuple(
-        _test(x[among], inside[among]) for inside, among in zip(members[rows].T, within[rows].T)
+    if not members.shape[1]:
+        return ()
+    training = make_profiles(study, MAX_FEATURES)
+    rows, found = training.examined, {}
+    profiles, members = training(rows), members[rows]
+    within = np.ones_like(members) if within is None else within[rows]
+    for among in {column.tobytes(): column for column in within.T}.values():
+        sets = np.flatnonzero((within == among[:, None]).all(axis=0))
+        size = members[among][:, sets].sum(axis=0)
+        if len(sets := sets[(size > 1) & (size < among.sum() - 1)]):
+            cloud = Cloud(profiles[among], training.profiler, len(rows))
+            found |= dict(zip(sets, cloud.test_together(members[among][:, sets])))
+    untested = Distinctness("cannot tell", 0.0, 0.0)
+    return tuple(found.get(index, untested) for index in range(members.shape[1]))
+
+
+class Cloud:
+    """Samples on the scale on which one population is one cloud, along their leading axes."""
+
+    def __init__(self, profiles: Floats, profiler: Profiler, studied: int) -> None:
+        """They are some of the `studied` samples, and get that part of the chance of an error."""
+        self.needed = float(np.sqrt(NEEDED**2 + 2 * np.log(studied / len(profiles))))
+        self.profiles, self.scale = (
+            profiles.astype(np.float32, copy=False),
+            profiler.preparation.scale,
+        )
+        x, self.depth = self.scale.as_cloud(self.profiles, profiler.depth), profiler.depth
+        self.mean = x.mean(axis=0)
+        self.points, self.axes = denoised_axes(x - self.mean)
+
+    def place(self, profiles: Floats) -> Floats:
+        return (self.scale.as_cloud(profiles, self.depth) - self.mean) @ self.axes.T
+
+    def test(self, members: Bools) -> list[Distinctness]:
+        scores, size = _held_out_scores(self.points, members), members.sum(axis=0)
+        statistics, gaps = valleys(scores, members), _separations(scores, members)
+        # The most that so many samples could show: the middle third empty, the others full.
+        best = _shortfall(
+            np.array([len(members) - size, 0 * size, size]) / 2, np.full(len(size), 0.5)
+        )
+        found = []
+        for inside, statistic, gap, possible in zip(
+            members.T, statistics, gaps, best >= self.needed
+        ):
+            if statistic >= SUGGESTIVE and self.scale.richness_alone(self.profiles, inside):
+                statistic, possible = 0.0, True
+            absent = possible and statistic < SUGGESTIVE
+            verdict: Verdict = (
+                "yes" if statistic >= self.needed else "no" if absent else "cannot tell"
+            )
+            found.append(Distinctness(verdict, float(statistic), float(gap), self.needed))
+        return found
+
+    def test_together(self, members: Bools) -> list[Distinctness]:
+        """A set that several distinct ones leave over may face each of them along another line,
+        and nobody searched for it."""
+        found = self.test(members)
+        distinct = np.array([each.verdict == "yes" for each in found], bool)
+        for index in np.flatnonzero(~distinct):
+            inside = members[:, index]
+            others, covered = [], inside
+            for other in sorted(members.T[distinct & ~members[inside].any(axis=0)], key=np.sum):
+                if (other & ~covered).any():
+                    others, covered = [*others, other], covered | other
+            left_over = len(others) > 1 and covered.all()
+            least = min(self.between(inside, other) for other in others) if left_over else 0
+            if least >= SUGGESTIVE:
+                found[index] = Distinctness("yes", least, found[index].separation, SUGGESTIVE)
+        return found
+
+    def between(self, few: Bools, others: Bools) -> float:
+        """The evidence that the `few` are a heap of their own, and not the tail of the `others`."""
+        both = few | others
+        if others.sum() < 2 or self.scale.richness_alone(self.profiles[both], few[both]):
+            return 0.0
+        points, members = self.points[both], few[both, None]
+        return float(
+            valleys(_held_out_scores(points - points.mean(axis=0), members), members, DIP)[0]
+        )
+
+
+def parted(few: Bools, others: Bools, score: Floats) -> bool:
+    """Whether the `few` are a heap of their own above the `others`, on a score that is given."""
+    both = few | others
+    return not few[both].all() and valleys(score[both, None], few[both, None], DIP)[0] >= SUGGESTIVE
+
+
+def _held_out_scores(points: Floats, members: Bools) -> Floats:
+    """Ridge discriminants, each leaving out the sample that it scores."""
+    gram, target = points.T @ points, members - members.mean(axis=0)
+    solved = np.linalg.solve(
+        gram + (RIDGE * gram.max(initial=0) + TINY) * np.eye(len(gram)), points.T
     )
+    leverage = (points * solved.T).sum(axis=1, keepdims=True)
+    return (points @ (solved @ target) - leverage * target) / (1 - leverage)
 
 
-def _test(x: Floats, members: Bools) -> Distinctness:
-    size, rest = members.sum(), (~members).sum()
-    if min(size, rest) < LEAST_SAMPLES:
-        return Distinctness("cannot tell", 0.0, 0.0)
-    inside, outside = x[members].mean(axis=0), x[~members].mean(axis=0)
-    own = np.where(members[:, None], (x - inside) / (size - 1), (outside - x) / (rest - 1))
-    score = ((x - (inside + outside) / 2) * (inside - outside - own)).sum(axis=1)
-    low, high = np.median(score[~members]), np.median(score[members])
-    deviation = np.sqrt((score[members].var() + score[~members].var()) / 2) + 1e-12
-    boundary = np.sort(score)[rest - 1 : rest + 1].mean()
-    valley, *peaks = (np.sum(abs(score - at) < (high - low) / 6) for at in (boundary, low, high))
-    pair = np.array([valley, max(min(peaks), valley)]) + 1e-12
-    statistic = float(np.sqrt(2 * abs(special.xlogy(pair, pair / pair.mean()).sum())))
-    verdict: Verdict = "yes" if statistic >= NEEDED else "no"
-    return Distinctness(verdict, statistic, float((high - low) / deviation))
+def valleys(scores: Floats, members: Bools, dip: float = 1) -> Floats:
+    """For each column, the evidence of a valley where the members end and the others begin.
+
+    Samples are counted in three equal windows: at the others' median, at the boundary, and at the
+    members' median. The middle count must be at most `dip` times the lower of the outer ones.
+    """
+    counts = np.zeros((3, members.shape[1], len(WIDTHS), len(CUTS)))
+    places = np.full(counts.shape[1:], 0.5)
+    for index, (score, inside) in enumerate(zip(scores.T, members.T)):
+        sides = np.sort(score[~inside]), np.sort(score), np.sort(score[inside])
+        low, high = ((s[len(s) // 2] + s[(len(s) - 1) // 2]) / 2 for s in sides[::2])
+        if high - low > TINY:
+            ranks = len(sides[0]) + np.rint(CUTS[[0, -1]] * min(map(len, sides))).astype(int)
+            ends = (sides[1][ranks - 1] + sides[1][ranks]) / 2
+            cuts = np.interp(CUTS, CUTS[[0, -1]], ends)
+            places[index] = place = ((cuts - low) / (high - low)).clip(TINY, 1 - TINY)
+            reach = WIDTHS[:, None] * np.minimum(place, 1 - place) * (high - low) / 2
+            for count, side, at in zip(counts, sides, (low, cuts, high)):
+                count[index] = side.searchsorted(at + reach) - side.searchsorted(at - reach)
+    dips = counts[1] <= dip * np.minimum(counts[0], counts[2])
+    return (_shortfall(counts, places) * dips).max(axis=(1, 2))
+
+
+def _shortfall(counts: Floats, place: Floats) -> Floats:
+    """The root of the Poisson deviance of three counts from the nearest log-concave means, where
+    the middle window stands at `place` between 0 and 1. The means are `counts + t * slopes`."""
+    counts, slopes = counts + TINY, np.array([place - 1, np.ones_like(place), -place])
+    low, high = np.zeros_like(place), np.minimum(counts[0] / (1 - place), counts[2] / place)
+    for _ in range(20):
+        t = (low + high) / 2
+        short = (slopes * np.log(counts + t * slopes)).sum(axis=0) < 0
+        low, high = np.where(short, t, low), np.where(short, high, t)
+    return np.sqrt(2 * abs((counts * np.log1p(low * slopes / counts)).sum(axis=0)))
+
+
+def _separations(scores: Floats, members: Bools) -> Floats:
+    gap = scores.mean(axis=0, where=members) - scores.mean(axis=0, where=~members)
+    variance = scores.var(axis=0, where=members) + scores.var(axis=0, where=~members)
+    return gap / np.sqrt(variance / 2 + TINY)

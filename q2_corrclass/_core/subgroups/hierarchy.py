@@ -20,6 +20,8 @@ def depths(parent: Ints) -> Ints:
     """How many biclusters stand above each: 0 for those of the coarse level."""
     depth, above = np.zeros(len(parent), np.int64), parent
     while (above >= 0).any():
+        if depth.max() == len(parent):
+            raise ValueError("its biclusters lie inside one another")
         depth += above >= 0
         above = np.where(above >= 0, parent[above], -1)
     return depth

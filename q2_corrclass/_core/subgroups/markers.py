@@ -1,7 +1,7 @@
 """The features that are raised in a set of samples, and the score that they give each sample."""
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
 from ..arrays import Bools, Floats, Ints, Matrix
 from ..order import at_most
@@ -10,6 +10,7 @@ from .profiles import Profiler
 ERROR_RATE = 0.05  # the chance of any false marker in a set of samples that was fixed beforehand
 MIN_RISE = 0.1  # of the largest rise: in a big table, trivial differences are significant too
 OUTLIER_DEVIATIONS = 3.0  # the usual fence, in robust standard deviations
+MAX_FENCE = 0.7  # of the way up to the members' median: however alike they are, so high will do
 RIDGE = 0.1  # of the mean variance, so that a feature that hardly varies does not rule a score
 RANKING_SAMPLES = 1000  # of the members, and of the others: plenty to rank the markers
 
@@ -19,10 +20,11 @@ def rises(centred: Floats, members: Bools) -> Floats:
     return centred.T @ members.astype(centred.dtype) * _contrast(members)
 
 
-def marker_rises(rise: Floats, members: Bools, variance: Floats) -> Floats:
-    """The rises that pass a t-test with Bonferroni's correction and are not trivial; else zero."""
+def marker_rises(rise: Floats, members: Bools, variance: Floats, tests: int = 0) -> Floats:
+    """The rises that pass a t-test and are not trivial; else zero. Bonferroni's correction is for
+    so many `tests`, or else for the features given."""
     freedom = len(members) - 2
-    t = stats.t.isf(ERROR_RATE / len(variance), freedom)
+    t = special.stdtrit(freedom, ERROR_RATE / (tests or len(variance)))
     explained = t**2 / (t**2 + freedom)
     least = np.sqrt(explained * len(members) * variance[:, None] * _contrast(members))
     significant = np.where(rise > least, rise, 0)
@@ -38,7 +40,9 @@ def levels(scores: Floats, members: Bools, new: Floats | None = None) -> Floats:
     """Scores, or `new` ones, on the scale where other samples average 0 and the members 1."""
     inside = (scores * members).sum(axis=0) / members.sum(axis=0)
     outside = (scores * ~members).sum(axis=0) / (~members).sum(axis=0)
-    return ((scores if new is None else new) - outside) / (inside - outside)
+    return ((scores if new is None else new) - outside) / np.where(
+        inside == outside, 1, inside - outside
+    )
 
 
 def rank_markers(x: Matrix, profiler: Profiler, members: Bools, columns: Ints) -> Ints:
@@ -49,9 +53,17 @@ def rank_markers(x: Matrix, profiler: Profiler, members: Bools, columns: Ints) -
     return columns[np.argsort(-rise * np.abs(rise) * np.sqrt(precision(variance)), kind="stable")]
 
 
+def fence(scores: Floats, outside: float) -> float:
+    """The lowest score that is still like these members', where other samples score `outside`."""
+    typical = np.median(scores)
+    return float(typical - max(outlying(scores), (1 - MAX_FENCE) * abs(typical - outside)))
+
+
 def outlying(values: Floats) -> float:
     """How far from the median a value becomes an outlier."""
-    return OUTLIER_DEVIATIONS * stats.median_abs_deviation(values, scale="normal")
+    return OUTLIER_DEVIATIONS * float(
+        np.median(abs(values - np.median(values))) / special.ndtri(0.75)
+    )
 
 
 def _contrast(members: Bools) -> Floats:

@@ -1,36 +1,38 @@
 """The composite model of Chen et al. 2014: one classifier per bicluster, and a subgroup for each
 pattern of their answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, ClassVar, Literal
 
 import numpy as np
-from scipy.spatial.distance import pdist, squareform
 
 from ..arrays import Bools, Floats, Ints, Matrix, check_codes, row_blocks
-from ..model import MINOR, UNLIKE, USUAL, Model, Prediction
-from ..novelty import Neighbourhood, check_width
+from ..model import MINOR, UNLIKE, USUAL, Prediction
+from ..novelty import ROUNDING, Neighbourhood, check_width
 from ..preparation.matching import Preparation
 from ..progress import progress
 from ..resources import require_memory
 from ..schema import stored
-from ..settings import Between, Seed, Settings
+from ..settings import Between, Seed
 from ..study import Study
 from .biclusters import Biclusters
+from .boundaries import Patterns, find_rows
 from .classifiers import CLASSIFIERS, BinaryClassifier, Constant, Forest
-from .markers import outlying, precision
+from .hierarchy import depths, parents
+from .markers import fence, precision
 from .novelty import fit_neighbourhoods
 from .profiles import COPIES, Profiler, Profiles, make_profiles
+from .protocol import SubgroupModel, SubgroupSettings
 
-MAX_GATE = 0.7  # of the way up to the members' median: however alike they are, so high will do
 NOVELTY_FEATURES = 2000  # the most variable, on which a sample is judged unlike the others
+DOUBT = 0.75  # of the way between two patterns; a sample that is further from all has a new one
 
 Learner = Literal["svm", "rf", "dlda"]
 
 
 @stored("composite-settings")
 @dataclass(frozen=True)
-class CompositeSettings(Settings):
+class CompositeSettings(SubgroupSettings):
     classifier: Learner = "svm"
     min_subgroup_size: Annotated[int, Between(1)] = 5
     gate: bool = True
@@ -44,27 +46,35 @@ class Gate:
 
     weights: Annotated[Floats, "markers"]
     threshold: float
+    low: float = 0.0  # the other samples' mean score
+    high: float = 1.0  # and the members' median
 
     @classmethod
     def fit(cls, x: Floats, members: Bools) -> "Gate":
         weights = (x[members].mean(axis=0) - x[~members].mean(axis=0)) * precision(x.var(axis=0))
         inside, outside = x[members] @ weights, (x[~members] @ weights).mean()
-        typical = np.median(inside)
-        drop = max(outlying(inside), (1 - MAX_GATE) * abs(typical - outside))
-        return cls(weights, float(typical - drop))
+        return cls(weights, fence(inside, outside), float(outside), float(np.median(inside)))
 
     def passes(self, x: Floats) -> Bools:
         return x @ self.weights >= self.threshold
+
+    def level(self, x: Floats) -> Floats:
+        """From 0 for a score like the other samples' to 1 for one like the members'."""
+        return ((x @ self.weights - self.low) / (self.high - self.low or 1)).clip(0, 1)
 
 
 @stored("component")
 @dataclass(frozen=True)
 class Component:
-    """One bicluster's classifier, m_i in the paper, on its `columns` of the profile."""
+    """One bicluster's classifier, m_i in the paper, on its `columns` of the profile.
+
+    One with a `parent` divides only the members of that bicluster.
+    """
 
     columns: Annotated[Ints, "markers"]
     classifier: BinaryClassifier
     gate: Gate | None
+    parent: int = -1
 
     def __post_init__(self) -> None:
         if isinstance(self.classifier, Forest) and self.classifier.width != len(self.columns):
@@ -76,7 +86,7 @@ class Component:
 
 @stored("composite-model")
 @dataclass(frozen=True)
-class CompositeModel(Model):
+class CompositeModel(SubgroupModel):
     """Its scores are each bicluster's answer. `patterns` are those of the training samples, the
     commonest first. There is a neighbourhood for each major pattern, then one of all the samples,
     by which the other patterns are judged."""
@@ -89,10 +99,16 @@ class CompositeModel(Model):
     patterns: Annotated[Bools, "patterns", "biclusters"]
     sizes: Annotated[Ints, "patterns"]
     neighbourhoods: tuple[Neighbourhood, ...]
+    real: Patterns | None = None  # the patterns that samples on a boundary settle on
 
     def __post_init__(self) -> None:
         for component in self.components:
             check_codes(component.columns, self.cells_per_sample, "features")
+        _top_down(self.components)
+        if self.real and not self.real.patterns.shape[1] == self.real.centres.shape[1] == len(
+            self.components
+        ):
+            raise ValueError("its real patterns have the wrong shape")
         check_width(self.neighbourhoods, self.cells_per_sample)
         if not len(self.sizes) or (np.diff(self.sizes) > 0).any() or self.sizes[-1] < 1:
             raise ValueError("its subgroups' sizes are not valid")
@@ -107,21 +123,13 @@ class CompositeModel(Model):
     def cells_per_sample(self) -> int:
         return len(self.profiler.features)
 
-    @property
-    def majors(self) -> int:
-        return int(np.count_nonzero(self.sizes >= self.settings.min_subgroup_size))
-
-    def distances(self) -> Floats:
-        """Between the mean profiles of the major subgroups."""
-        means = np.array([each.exemplars.profiles.mean(axis=0) for each in self.neighbourhoods])
-        return squareform(pdist(means))[:-1, :-1]
-
     def blank(self) -> Prediction:
         return Prediction(np.empty((0, len(self.components))), np.empty(0, np.int64), np.empty(0))
 
     def judge(self, x: Matrix) -> Prediction:
         rarefied = self.profiler.rarefy(x)
-        patterns = _answers(self.components, rarefied, self.profiler)
+        patterns, level = _answers(self.components, rarefied, self.profiler)
+        patterns = self.real.settle(patterns, level) if self.real else patterns
         subgroup, points = find_rows(self.patterns, patterns), self.profiler.points(rarefied)
         judge = np.where(subgroup < 0, self.majors, subgroup.clip(max=self.majors))
         novelty = np.empty(len(subgroup))
@@ -146,18 +154,22 @@ def fit_composite(
     needed = np.flatnonzero(biclusters.features.any(axis=1))
     training = make_profiles(study, NOVELTY_FEATURES, needed)
     profiler, rows = training.profiler, training.rows
+    members, marked = biclusters.samples[rows], biclusters.features[profiler.features]
+    parent = parents(members) if settings.gate else np.full(members.shape[1], -1)
+    for index in np.argsort(depths(parent), kind="stable"):
+        members[:, index] &= members[:, parent[index]] | (parent[index] < 0)
     components = tuple(
-        _fit_component(training, members, np.flatnonzero(marked), settings)
-        for members, marked in progress(
-            zip(biclusters.samples.T, biclusters.features[profiler.features].T),
-            "Training classifiers",
-            biclusters.samples.shape[1],
-        )
+        _fit_component(training, members, index, int(parent[index]), marked[:, index], settings)
+        for index in progress(range(len(parent)), "Training classifiers", len(parent))
     )
     blocks = row_blocks(len(rows), len(profiler.features))
-    answers = np.vstack(
-        [_answers(components, training.rarefied[rows[b]], profiler) for b in blocks]
-    )
+    parts = [_answers(components, training.rarefied[rows[b]], profiler) for b in blocks]
+    answers, level = (np.vstack(part) for part in zip(*parts))
+    real = None
+    if settings.gate and components:
+        real = Patterns.of(members, level)
+        real = replace(real, reach=real.strays(answers, level)[2].max(initial=DOUBT) + ROUNDING)
+        answers = real.settle(answers, level)
     patterns, sizes = np.unique(answers, axis=0, return_counts=True)
     order = np.lexsort((-np.arange(len(sizes)), -sizes))
     patterns, sizes = patterns[order], sizes[order]
@@ -167,36 +179,52 @@ def fit_composite(
     ]
     remainder = next((index for index in range(len(groups)) if not patterns[index].any()), None)
     neighbourhoods = fit_neighbourhoods(training, groups, remainder, study.subjects.codes)
-    return CompositeModel(settings, profiler, components, patterns, sizes, neighbourhoods)
-
-
-def find_rows(known: Bools, patterns: Bools) -> Ints:
-    """Where each pattern stands among the known ones, or -1."""
-    index = {pattern.tobytes(): row for row, pattern in enumerate(known)}
-    return np.array([index.get(pattern.tobytes(), -1) for pattern in patterns], np.int64)
+    return CompositeModel(settings, profiler, components, patterns, sizes, neighbourhoods, real)
 
 
 def _fit_component(
-    training: Profiles, members: Bools, columns: Ints, settings: CompositeSettings
+    training: Profiles,
+    members: Bools,
+    index: int,
+    parent: int,
+    marked: Bools,
+    settings: CompositeSettings,
 ) -> Component:
-    inside = members[training.rows]
+    among, columns = members[:, parent] | (parent < 0), np.flatnonzero(marked)
+    inside = members[among, index]
     if inside.all() or not inside.any():  # all its members, or all the others, are held out
-        return Component(columns, Constant(bool(inside.all())), None)
+        return Component(columns, Constant(bool(inside.any())), None, parent)
     require_memory(
         COPIES * 8.0 * len(inside) * len(columns),
         f"Training on {len(inside):,} samples and a bicluster's {len(columns):,} features",
         "Fit on some of the samples and predict the rest, or use biclusters with fewer features.",
     )
-    block = training(training.rows, columns)
+    block = training(training.rows[among], columns)
     gate = Gate.fit(block, inside) if settings.gate else None
     if gate is not None:
         inside = inside & gate.passes(block)
     classifier = CLASSIFIERS[settings.classifier].fit(block, inside, settings.random_state)
-    return Component(columns, classifier, gate)
+    return Component(columns, classifier, gate, parent)
 
 
-def _answers(components: tuple[Component, ...], rarefied: Matrix, profiler: Profiler) -> Bools:
-    answers = np.zeros((rarefied.shape[0], len(components)), bool)
-    for index, component in enumerate(components):
-        answers[:, index] = component.predict(profiler.select(rarefied, component.columns))
-    return answers
+def _top_down(components: tuple[Component, ...]) -> Ints:
+    parent = np.array([component.parent for component in components], np.int64)
+    check_codes(parent, len(parent), "parents", least=-1)
+    return np.argsort(depths(parent), kind="stable")
+
+
+def _answers(
+    components: tuple[Component, ...], rarefied: Matrix, profiler: Profiler
+) -> tuple[Bools, Floats]:
+    """Samples × biclusters: each classifier's answer, and the sample's level on its gate."""
+    shape = rarefied.shape[0], len(components) + 1  # the last column is the parent of the top ones
+    answers, level, profiles = np.ones(shape, bool), np.ones(shape), profiler.select(rarefied)
+    for index in _top_down(components):
+        component = components[index]
+        x, among = profiles[:, component.columns], answers[:, component.parent]
+        answers[:, index] = among
+        if among.any():
+            answers[among, index] = component.predict(x[among])
+        own = component.gate.level(x) if component.gate else answers[:, index]
+        level[:, index] = own * level[:, component.parent]
+    return answers[:, :-1], level[:, :-1]

@@ -2,7 +2,6 @@
 
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
-from sklearn.preprocessing import normalize
 
 from ..arrays import Bools, Floats, Ints
 
@@ -11,11 +10,16 @@ MIN_NEIGHBOURS = 3
 SAMPLES_PER_NEIGHBOUR = 20  # so that a twentieth of a small table can keep to itself
 
 
+def directions(points: Floats) -> Floats:
+    lengths = np.linalg.norm(points, axis=1, keepdims=True)
+    return points / np.where(lengths > 0, lengths, 1)
+
+
 def nearest(points: Floats, others: Floats | None = None) -> Ints:
     """For each of `others`, its nearest points in order. By default, each point's but itself."""
     count = min(max(len(points) // SAMPLES_PER_NEIGHBOUR, MIN_NEIGHBOURS), MAX_NEIGHBOURS)
-    index = NearestNeighbors(n_neighbors=count, algorithm="brute").fit(normalize(points))
-    return index.kneighbors(None if others is None else normalize(others), return_distance=False)
+    index = NearestNeighbors(n_neighbors=count, algorithm="brute").fit(directions(points))
+    return index.kneighbors(None if others is None else directions(others), return_distance=False)
 
 
 def vote(level: Floats, members: Bools, neighbours: Ints) -> Bools:

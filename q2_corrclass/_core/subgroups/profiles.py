@@ -16,6 +16,7 @@ from ..schema import stored
 from ..study import Study
 
 MAX_SAMPLES = 4000  # the search is quadratic in samples; this many show a subgroup of 1% well
+MAX_FEATURES = 2000  # the most variable: further ones add noise and cost
 COPIES = 4  # dense arrays of the examined block's size that are alive at once
 CONSTANT = 1e-12  # a deviation this small beside the mean is only rounding
 REACH = 3.0  # standard deviations, beyond which a continuous feature adds no more to a distance

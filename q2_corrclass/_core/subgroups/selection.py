@@ -1,117 +1,93 @@
-"""Which candidate biclusters are real subgroups, and which of those add something to the rest."""
-
-from dataclasses import dataclass
+"""Which of the distinct candidates add something to the rest."""
 
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..statistics.agreement import pattern_numbers
-from .markers import precision, rises
-from .neighbours import mixing
+from .distinct import Cloud, parted
+from .hierarchy import CONTAINED
+from .neighbours import directions, mixing
 
-# Separations are Ashman's D: the gap between two means, in standard deviations.
-BELL_SEPARATION = 2.7  # what cutting one bell curve in half gives
-EVEN_SEPARATION = 3.5  # and what cutting an even gradient in half gives
-CHANCE_SEPARATION = 5.0  # over the root of its size, what a set can gain by being searched for
-SUBTYPE_SEPARATION = 6.0  # a division of a bicluster already kept must leave a real gap
-CRISP_SEPARATION = 7.0  # so wide a gap counts even if the members differ in other ways
-CRISP_FEATURES = 3  # but not on fewer features: any 0/1 feature has a perfect gap
-
-MAX_MIXING = 0.25  # members must be one another's neighbours, not just share one trait
 MIXING_FLOOR = 0.01  # differences in mixing below this do not decide between candidates
-MAX_VALLEY = 0.85  # as many samples at the boundary as at the centres is a gradient, cut in two
-VALLEY_ERRORS = 2.0  # standard errors by which a valley must dip, if a gradient is as likely
-NEAR_HALF = 0.2  # a gradient is cut within this of its middle
-VALLEY_WIDTH = 0.25  # of the distance between the two centres
-MIN_PEAK = 10  # fewer samples than this at a centre cannot show that a valley is missing
-MIN_NOVELTY = 0.25  # of a membership's variance, left over by the biclusters already kept
-MIN_GAIN = 0.1  # of the strongest candidate's; weaker blocks only shatter the subgroups
-STRAYS = 0.05  # of its members may be in other biclusters, and a set still counts as disjoint
-UNMIXED = 0.002  # a subtype with next to no links outside is distinct, whatever its scores say
-SUBTYPE_OVERLAP = 0.5  # of a subtype's members are in biclusters already kept
-
-
-@dataclass(frozen=True)
-class _Candidate:
-    index: int
-    members: Bools
-    score: Floats
-    crisp: bool
-    mixing: float
-    merit: float
+STRAYS = 0.25  # of a set may be on the wrong side, and it still counts as inside or outside another
+APART = 1 / 3  # of a set may be in others before they settle their boundaries, and no more
+MIN_NOVELTY = 1 / 3  # of a membership's variance, left over by the patterns so far
+CLEAN = 6.0  # standard deviations: no cut through a blurred cloud leaves its sides so far apart
+SHARED = 0.2  # the cosine between the rises of two sets that are of one kind
 
 
 def select(
-    centred: Floats, variance: Floats, members: Bools, rise: Floats, neighbours: Ints
+    cloud: Cloud, members: Bools, rise: Floats, level: Floats, neighbours: Ints, known: Bools
 ) -> list[int]:
-    """The columns of `members` to keep, the largest bicluster first."""
-    candidates = []
-    for index, inside in enumerate(members.T):
-        features = np.flatnonzero(rise[:, index])
-        score = _held_out_score(centred[:, features], inside, precision(variance)[features])
-        gap, mixed = separation(score, inside), mixing(inside, neighbours)
-        chance = CHANCE_SEPARATION / np.sqrt(min(inside.sum(), (~inside).sum()))
-        crisp = gap >= CRISP_SEPARATION + 2 * chance and len(features) >= CRISP_FEATURES
-        doubtful = gap < EVEN_SEPARATION + chance
-        apart = not doubtful or gap >= BELL_SEPARATION + chance and _has_valley(score, inside)
-        if apart and (crisp or mixed <= MAX_MIXING):
-            # Weighting fully by size would favour unions of unrelated subgroups.
-            merit = inside.std() * np.square(rise[:, index]).sum() / (mixed + MIXING_FLOOR)
-            candidates.append(_Candidate(index, inside, score, crisp, mixed, merit))
-    if not candidates:
-        return []
-    sound = members[:, [candidate.index for candidate in candidates]]
-    strongest = (sound.var(axis=0) * np.square(rises(centred, sound)).sum(axis=0)).max()
+    """The columns of `members` to keep, the largest first. None lies inside another: that is left
+    to the search within it. `level` goes on with the samples that are outside the `cloud`."""
+    tests, (own, outside) = cloud.test(members), np.split(level, [len(members)])
+
+    def stands(index: int) -> bool:
+        test, inside = tests[index], members[:, index]
+        if test.verdict != "yes":
+            return False
+        on_the_way_out = np.count_nonzero(outside[:, index] > 1) >= inside.sum()
+        return not on_the_way_out or parted(inside, ~inside, own[:, index])
+
+    def merit(index: int) -> float:
+        """Weighting fully by size would favour unions of unrelated subgroups."""
+        inside = members[:, index]
+        strength = inside.std() * tests[index].separation ** 2 * np.square(rise[:, index]).sum()
+        return strength / (mixing(inside, neighbours) + MIXING_FLOOR)
+
     kept: list[int] = []
-    for candidate in sorted(candidates, key=lambda c: (not c.crisp, -c.merit)):
-        if _adds(candidate, members[:, kept], centred, MIN_GAIN * strongest):
-            kept.append(candidate.index)
-    return sorted(kept, key=lambda index: -members[:, index].sum())
+    ranked, size = (
+        sorted(filter(stands, range(len(tests))), key=merit, reverse=True),
+        members.sum(axis=0),
+    )
+    # A set may take the place of some that it holds, but only once all have had their turn. One of
+    # most of the samples may not: it is often no more than "not the others".
+    enclosing = sorted((i for i in ranked if 2 * size[i] <= len(members)), key=size.__getitem__)
+    for turn, index in enumerate(ranked + enclosing):
+        inside, others = members[:, index], members[:, kept]
+        shared = others[inside].sum(axis=0)
+        held = shared >= (1 - STRAYS) * size[kept]
+        if (shared >= (1 - STRAYS) * size[index]).any() or held.any() != (turn >= len(ranked)):
+            continue
+        if (shared < CONTAINED * size[kept])[held].any():
+            continue
+        beside, markers = others[:, ~held], cloud.profiles[:, rise[:, index] > 0]
+        # A set that is merely what those beside it leave over earns a place, to show its markers.
+        apart = beside[inside].any(axis=1).mean() <= APART
+        if (
+            (apart or tests[index].separation >= CLEAN)
+            and _is_new(inside, known if apart else np.c_[known, beside])
+            and (
+                _are_kin(markers, others[:, held], inside)
+                if held.any()
+                else _is_one_kind(markers, inside, members[:, ranked])
+            )
+        ):
+            kept = [other for other, inner in zip(kept, held) if not inner] + [index]
+    return sorted(kept, key=lambda index: -size[index])
 
 
-def separation(score: Floats, members: Bools, weights: Floats | None = None) -> float:
-    """Ashman's D between the members and the other samples, which may be weighted."""
-    others = None if weights is None else weights[~members] + np.finfo(float).eps
-    outside = np.average(score[~members], weights=others)
-    variance = score[members].var() + np.average((score[~members] - outside) ** 2, weights=others)
-    return float((score[members].mean() - outside) / np.sqrt(variance / 2 + np.finfo(float).tiny))
+def _is_new(inside: Bools, others: Bools) -> bool:
+    pattern = pattern_numbers(others)
+    expected = (np.bincount(pattern, inside) / np.bincount(pattern))[pattern]
+    return bool((inside - expected).var() >= MIN_NOVELTY * inside.var())
 
 
-def _held_out_score(block: Floats, members: Bools, weights: Floats) -> Floats:
-    """Each sample's score under rises that leave it out: its own noise must not vouch for it."""
-    inside, outside = block[members].mean(axis=0), block[~members].mean(axis=0)
-    size, rest = members.sum(), (~members).sum()
-    own = np.where(members[:, None], (block - inside) / (size - 1), (outside - block) / (rest - 1))
-    return ((block - (inside + outside) / 2) * (inside - outside - own)) @ weights
+def _is_one_kind(markers: Floats, whole: Bools, sets: Bools) -> bool:
+    """Whether none of the sets cuts the whole into two large parts that have nothing in common."""
+    shared, size = sets[whole].sum(axis=0), sets.sum(axis=0)
+    parts = (shared >= (1 - STRAYS) * size) & (abs(shared / whole.sum() - 0.5) <= 0.5 - STRAYS)
+    return all(_are_kin(markers, part[:, None], whole) for part in sets.T[parts])
 
 
-def _has_valley(score: Floats, members: Bools) -> bool:
-    """Whether the scores fall into two heaps, rather than along an even gradient."""
-    others = np.count_nonzero(~members)
-    low, high = np.median(score[~members]), np.median(score[members])
-    boundary = np.sort(score)[others - 1 : others + 1].mean()
-    reach = VALLEY_WIDTH / 2 * (high - low)
-    valley, *peaks = (np.count_nonzero(abs(score - at) < reach) for at in (boundary, low, high))
-    if abs(members.mean() - 0.5) < NEAR_HALF:
-        return min(peaks) - valley > VALLEY_ERRORS * np.sqrt(min(peaks) + valley)
-    return bool(valley < MAX_VALLEY * max(float(min(peaks)), MIN_PEAK))
-
-
-def _adds(candidate: _Candidate, kept: Bools, centred: Floats, min_gain: float) -> bool:
-    """Whether the candidate says something that the biclusters already kept do not."""
-    members = candidate.members
-    overlap = kept[members].any(axis=1).mean()
-    # A set that is merely what the others leave over still earns a place, to show its markers.
-    known = np.column_stack([np.ones(len(members)), kept[:, : None if overlap > STRAYS else 0]])
-    new = members - known @ np.linalg.lstsq(known, members, rcond=None)[0]
-    if new.var() < MIN_NOVELTY * members.var():
-        return False
-    gain = np.square(new.astype(centred.dtype) @ centred).sum() / (new @ new) / len(new)
-    if gain < min_gain and not candidate.crisp:
-        return False
-    if overlap < SUBTYPE_OVERLAP or candidate.mixing <= UNMIXED:
-        return True
-    # Compare the members with the samples that share their patterns, not with the whole table.
-    pattern = pattern_numbers(kept)
-    fraction = np.bincount(pattern, members) / np.bincount(pattern)
-    return separation(candidate.score, members, fraction[pattern]) >= SUBTYPE_SEPARATION
+def _are_kin(profiles: Floats, parts: Bools, whole: Bools) -> bool:
+    """Whether the parts of a whole, with what they leave of it, have the same features raised."""
+    sides = np.c_[
+        parts & (parts.sum(axis=1, keepdims=True) == 1), whole & ~parts.any(axis=1), ~whole
+    ].T.astype(np.float32)
+    sizes = sides.sum(axis=1, keepdims=True)
+    means = sides @ profiles / sizes.clip(min=1)
+    raised = directions((means[:-1] - means[-1]).clip(min=0))
+    pairs = np.triu(sizes[:-1] * sizes[:-1].T, 1)
+    return bool((raised @ raised.T * pairs).sum() >= SHARED * pairs.sum())

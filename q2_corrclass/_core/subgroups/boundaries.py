@@ -1,0 +1,63 @@
+"""Samples on a boundary join a subgroup beside it, and make none of their own."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Annotated
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from ..arrays import Bools, Floats, Ints
+from ..schema import stored
+from ..statistics.agreement import pattern_numbers
+from .distinct import parted
+
+
+@stored("real-patterns")
+@dataclass(frozen=True)
+class Patterns:
+    """The patterns that are subgroups, and the mean places of their samples. A sample with another
+    pattern takes the nearest of them, if that is within `reach`."""
+
+    patterns: Annotated[Bools, "real", "biclusters"]
+    centres: Annotated[Floats, "real", None]
+    reach: float = float(np.finfo(float).max)
+
+    def __post_init__(self) -> None:
+        if not len(self.patterns):
+            raise ValueError("it has no real pattern")
+
+    @classmethod
+    def of(cls, members: Bools, places: Floats) -> "Patterns":
+        own = pattern_numbers(members)[:, None]
+        own = own == np.arange(own.max() + 1)
+        return cls(members[own.argmax(axis=0)], own.T @ places / own.sum(axis=0)[:, None])
+
+    def strays(self, answers: Bools, places: Floats) -> tuple[Ints, Ints, Floats]:
+        """The samples with another pattern, the nearest real one, and the distance to it."""
+        rows = np.flatnonzero(find_rows(self.patterns, answers) < 0)
+        distances = cdist(places[rows], self.centres)
+        return rows, distances.argmin(axis=1), distances.min(axis=1)
+
+    def settle(self, answers: Bools, places: Floats) -> Bools:
+        rows, nearest, distance = self.strays(answers, places)
+        near, settled = distance <= self.reach, answers.copy()
+        settled[rows[near]] = self.patterns[nearest[near]]
+        return settled
+
+
+def on_boundaries(members: Bools, level: Floats) -> Bools:
+    """Samples that two biclusters share, unless a valley parts them from the rest of each."""
+    found = np.zeros(len(members), bool)
+    for pair in map(list, combinations(range(members.shape[1]), 2)):
+        shared = members[:, pair].all(axis=1)
+        sides = zip(members[:, pair].T, level[:, pair[::-1]].T)
+        if shared.any() and not all(parted(shared, side, score) for side, score in sides):
+            found |= shared
+    return found
+
+
+def find_rows(known: Bools, patterns: Bools) -> Ints:
+    """Where each pattern stands among the known ones, or -1."""
+    index = {pattern.tobytes(): row for row, pattern in enumerate(known)}
+    return np.array([index.get(pattern.tobytes(), -1) for pattern in patterns], np.int64)

@@ -1,0 +1,161 @@
+"""One level of the search: seeds are refined into candidates, and the distinct ones are kept."""
+
+import numpy as np
+from scipy import optimize
+
+from ..arrays import Bools, Floats, Ints
+from ..statistics.agreement import pattern_numbers
+from .axes import principal_axes
+from .boundaries import Patterns, on_boundaries
+from .distinct import SUGGESTIVE, Cloud
+from .markers import fence, levels, marker_rises, precision, rises
+from .neighbours import nearest, vote
+from .profiles import Profiler
+from .seeds import seeds
+from .selection import select
+
+MAX_ROUNDS = 12  # most seeds settle in three or four
+GUIDES = 500  # features that vary most along the leading axes, on which seeds are refined
+NOISE_MARGIN = 1.05  # in a finite table, noise overshoots its limiting edge by a few percent
+DOMINANT = 10  # features may vary far more than the rest, and then mark a subgroup by themselves
+
+
+class Division:
+    """Up to `most` biclusters `among` some of the samples, beside those that are `known`."""
+
+    def __init__(
+        self,
+        profiles: Floats,
+        among: Bools,
+        known: Bools,
+        profiler: Profiler,
+        min_size: int,
+        most: int,
+    ) -> None:
+        self.min_size, self.min_features = min_size, profiler.preparation.scale.least_markers
+        own = profiles if among.all() else profiles[among]
+        self.members, self.mean = np.zeros((len(own), 0), bool), own.mean(axis=0)
+        if len(own) < 2 * min_size or (own == own[0]).all():
+            return
+        self.centred = own - self.mean
+        self.variance = np.einsum("ij,ij->j", self.centred, self.centred).astype(float) / len(own)
+        self.points, self.axes = principal_axes(self.centred)
+        squares = np.square(self.points).sum(axis=0)
+        usual = self.variance.clip(max=np.sort(self.variance[self.variance > 0])[-DOMINANT:][0])
+        if squares[0] <= NOISE_MARGIN * noise_edge(usual, len(own)):
+            return
+        neighbours = nearest(self.points)
+        guides = np.sort(np.argsort(-squares @ np.square(self.axes), kind="stable")[:GUIDES])
+        members, rise = self._mark(self._refine(seeds(self.points), neighbours, guides))
+        if not members.shape[1]:
+            return
+        weights, self.cloud = _weights(rise, self.variance), Cloud(own, profiler, len(among))
+        scores = profiles @ weights
+        level = levels(scores[among], members, np.r_[scores[among], scores[~among]])
+        kept = select(self.cloud, members, rise, level, neighbours, known[among])
+        self._keep(members[:, kept[:most]], most)
+        del self.centred, self.cloud.profiles
+
+    def assign(self, profiles: Floats) -> Bools:
+        """The memberships of samples that took no part in the search, by the same vote."""
+        centred = profiles - self.mean
+        level = levels(self.scores, self.members, centred @ self.weights)
+        voted = vote(level, self.members, nearest(self.points, centred @ self.axes.T))
+        return Patterns.of(self.members, self.cloud.points).settle(
+            voted, self.cloud.place(profiles)
+        )
+
+    def _refine(self, members: Bools, neighbours: Ints, guides: Ints) -> Bools:
+        """Alternate between the features raised in a set and the samples that belong with them."""
+        centred, variance, settled = self.centred[:, guides], self.variance[guides], []
+        for _ in range(MAX_ROUNDS):
+            members, rise = self._mark(members, centred, variance)
+            voted = vote(levels(centred @ _weights(rise, variance), members), members, neighbours)
+            moved = (voted != members).any(axis=0)
+            settled.append(members[:, ~moved])
+            members = voted[:, moved]
+            if not moved.any():
+                break
+        return np.hstack([*settled, members])
+
+    def _mark(
+        self, members: Bools, centred: Floats | None = None, variance: Floats | None = None
+    ) -> tuple[Bools, Floats]:
+        """The different sets that are large enough and have markers, with their markers' rises."""
+        if centred is None or variance is None:
+            centred, variance = self.centred, self.variance
+        different = {column.tobytes(): index for index, column in enumerate(members.T)}
+        members = members[:, list(different.values())]
+        size = members.sum(axis=0)
+        members = members[:, np.minimum(size, len(members) - size) >= self.min_size]
+        rise = marker_rises(rises(centred, members), members, variance, len(self.variance))
+        marked = np.count_nonzero(rise, axis=0) >= self.min_features
+        return members[:, marked], rise[:, marked]
+
+    def _keep(self, members: Bools, most: int) -> None:
+        """Settle the boundaries, and give up the smallest sets that are not distinct after that."""
+        while count := members.shape[1]:
+            settled, rise = self._mark(self._settle(members, count < most))
+            sound = np.array(
+                [test.verdict == "yes" for test in self.cloud.test_together(settled)], bool
+            )
+            if len(sound) >= count and sound[:count].all():
+                self.members, rise = settled[:, sound], rise[:, sound]
+                self.features, self.weights = rise > 0, _weights(rise, self.variance)
+                self.scores = self.centred @ self.weights
+                return
+            members = np.delete(
+                members, np.flatnonzero(~sound[:count])[-1] if len(sound) >= count else -1, axis=1
+            )
+
+    def _level(self, members: Bools) -> Floats:
+        rise = marker_rises(rises(self.centred, members), members, self.variance)
+        return levels(self.centred @ _weights(rise, self.variance), members)
+
+    def _settle(self, members: Bools, room: bool) -> Bools:
+        """What several biclusters leave over is their edges, or else a subgroup, which becomes one
+        more bicluster if it has markers and there is `room`."""
+        if members.shape[1] == 1:
+            return members
+        level = self._level(members)
+        # Samples with half the signal fall on either side, though they may be a heap of their own.
+        cores = members & (level >= [fence(s[inside], 0) for s, inside in zip(level.T, members.T)])
+        for kept in (cores, members):
+            edges, left = on_boundaries(kept, level), ~kept.any(axis=1)
+            pattern = np.where(edges, -1, pattern_numbers(kept))
+            larger = pattern == np.flatnonzero(np.bincount(pattern[~edges]) > left.sum())[:, None]
+            if kept is members and not len(larger):
+                break  # plain background
+            apart = (self.cloud.between(left, other) >= SUGGESTIVE for other in larger)
+            if left.sum() >= self.min_size and len(larger) and all(apart):
+                kept = np.c_[kept, left] if room and self._has_markers(left) else kept
+                break
+        else:
+            edges |= left
+        if edges.all():
+            return kept
+        points = self.cloud.points
+        return Patterns.of(kept[~edges], points[~edges]).settle(kept, points)
+
+    def _has_markers(self, inside: Bools) -> bool:
+        """Markers that pick out most of these samples and few others, which a chance one cannot."""
+        picked = self._level(inside[:, None])[:, 0] > 0.5
+        return bool(np.count_nonzero(picked & inside) > np.count_nonzero(picked != inside) / 2)
+
+
+def _weights(rise: Floats, variance: Floats) -> Floats:
+    return (rise * precision(variance)[:, None]).astype(np.float32)
+
+
+def noise_edge(variance: Floats, samples: int) -> float:
+    """The largest squared singular value to expect if features with these variances were unrelated.
+
+    It is the upper edge of the Marchenko-Pastur law, and stands in for a permutation test.
+    """
+    relative = variance / variance.max()
+
+    def eigenvalue(log_gap: float) -> float:
+        spike = 1 + np.exp(log_gap)
+        return spike * (samples + (relative / (spike - relative)).sum())
+
+    return variance.max() * optimize.minimize_scalar(eigenvalue, bounds=(-12, 12)).fun
