@@ -26,6 +26,8 @@ STATEMENT = (
     "A set of samples is distinct if, along the line that best tells it from the other samples, "
     "a valley lies between them that no single cloud, bell-shaped, even or skewed, would leave."
 )
+SHALLOWEST = 0.75  # a valley above this much of the lower heap is only a shoulder,
+FEW = 40  # unless it holds too few samples to show that
 TINY = 1e-9
 
 
@@ -79,8 +81,9 @@ class Cloud:
     def place(self, profiles: Floats) -> Floats:
         return (self.scale.as_cloud(profiles, self.depth) - self.mean) @ self.axes.T
 
-    def test(self, members: Bools) -> list[Distinctness]:
-        scores, size = _held_out_scores(self.points, members), members.sum(axis=0)
+    def test(self, members: Bools, among: Bools | slice = slice(None)) -> list[Distinctness]:
+        members, profiles = members[among], self.profiles[among]
+        scores, size = _held_out_scores(self.points[among], members), members.sum(axis=0)
         statistics, gaps = valleys(scores, members), _separations(scores, members)
         # The most that so many samples could show: the middle third empty, the others full.
         best = _shortfall(
@@ -90,7 +93,7 @@ class Cloud:
         for inside, statistic, gap, possible in zip(
             members.T, statistics, gaps, best >= self.needed
         ):
-            if statistic >= SUGGESTIVE and self.scale.richness_alone(self.profiles, inside):
+            if statistic >= SUGGESTIVE and self.scale.richness_alone(profiles, inside):
                 statistic, possible = 0.0, True
             absent = possible and statistic < SUGGESTIVE
             verdict: Verdict = (
@@ -100,9 +103,19 @@ class Cloud:
         return found
 
     def test_together(self, members: Bools) -> list[Distinctness]:
-        """A set that several distinct ones leave over may face each of them along another line,
-        and nobody searched for it."""
+        """As `test`, with what the sets say of one another.
+
+        One that runs into another is not distinct, though far-off samples may make it seem so. One
+        that several distinct sets leave over may face each along another line, and nobody searched
+        for it, so a suggestive valley toward each will do.
+        """
         found = self.test(members)
+        for index, inside in enumerate(members.T):
+            beside = members.T[~members[inside].any(axis=0)]
+            if found[index].verdict == "yes" and len(beside):
+                pair = inside | min(beside, key=lambda other: self._distance(inside, other))
+                near = self.test(inside[:, None], pair)[0]
+                found[index] = near if near.verdict == "no" else found[index]
         distinct = np.array([each.verdict == "yes" for each in found], bool)
         for index in np.flatnonzero(~distinct):
             inside = members[:, index]
@@ -116,15 +129,16 @@ class Cloud:
                 found[index] = Distinctness("yes", least, found[index].separation, SUGGESTIVE)
         return found
 
+    def _distance(self, first: Bools, second: Bools) -> float:
+        return float(np.linalg.norm(self.points[first].mean(0) - self.points[second].mean(0)))
+
     def between(self, few: Bools, others: Bools) -> float:
         """The evidence that the `few` are a heap of their own, and not the tail of the `others`."""
         both = few | others
         if others.sum() < 2 or self.scale.richness_alone(self.profiles[both], few[both]):
             return 0.0
         points, members = self.points[both], few[both, None]
-        return float(
-            valleys(_held_out_scores(points - points.mean(axis=0), members), members, DIP)[0]
-        )
+        return float(valleys(_held_out_scores(points, members), members, DIP)[0])
 
 
 def parted(few: Bools, others: Bools, score: Floats) -> bool:
@@ -135,6 +149,7 @@ def parted(few: Bools, others: Bools, score: Floats) -> bool:
 
 def _held_out_scores(points: Floats, members: Bools) -> Floats:
     """Ridge discriminants, each leaving out the sample that it scores."""
+    points = points - points.mean(axis=0)
     gram, target = points.T @ points, members - members.mean(axis=0)
     solved = np.linalg.solve(
         gram + (RIDGE * gram.max(initial=0) + TINY) * np.eye(len(gram)), points.T
@@ -162,7 +177,8 @@ def valleys(scores: Floats, members: Bools, dip: float = 1) -> Floats:
             reach = WIDTHS[:, None] * np.minimum(place, 1 - place) * (high - low) / 2
             for count, side, at in zip(counts, sides, (low, cuts, high)):
                 count[index] = side.searchsorted(at + reach) - side.searchsorted(at - reach)
-    dips = counts[1] <= dip * np.minimum(counts[0], counts[2])
+    peak = np.minimum(counts[0], counts[2])
+    dips = counts[1] <= np.minimum(dip * peak, np.maximum(SHALLOWEST * peak, FEW))
     return (_shortfall(counts, places) * dips).max(axis=(1, 2))
 
 

@@ -25,7 +25,7 @@ from .profiles import COPIES, Profiler, Profiles, make_profiles
 from .protocol import SubgroupModel, SubgroupSettings
 
 NOVELTY_FEATURES = 2000  # the most variable, on which a sample is judged unlike the others
-DOUBT = 0.75  # of the way between two patterns; a sample that is further from all has a new one
+DOUBT = 0.5  # of the way between two patterns: a sample this near to a real one always takes it
 
 Learner = Literal["svm", "rf", "dlda"]
 

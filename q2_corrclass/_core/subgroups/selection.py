@@ -13,7 +13,8 @@ STRAYS = 0.25  # of a set may be on the wrong side, and it still counts as insid
 APART = 1 / 3  # of a set may be in others before they settle their boundaries, and no more
 MIN_NOVELTY = 1 / 3  # of a membership's variance, left over by the patterns so far
 CLEAN = 6.0  # standard deviations: no cut through a blurred cloud leaves its sides so far apart
-SHARED = 0.2  # the cosine between the rises of two sets that are of one kind
+LINKED = 0.55  # of the links that leave the parts of a whole: clearly most
+SHARED = 0.15  # the cosine between the rises of two sets that are of one kind
 
 
 def select(
@@ -36,35 +37,43 @@ def select(
         strength = inside.std() * tests[index].separation ** 2 * np.square(rise[:, index]).sum()
         return strength / (mixing(inside, neighbours) + MIXING_FLOOR)
 
+    def fits(index: int, beside: Bools) -> bool:
+        """A set that is merely what those beside it leave over has a place, to show its markers."""
+        inside = members[:, index]
+        if beside[inside].any(axis=1).mean() <= APART:
+            return _is_new(inside, known)
+        return tests[index].separation >= CLEAN and _is_new(inside, np.c_[known, beside])
+
+    ranked = sorted(filter(stands, range(len(tests))), key=merit, reverse=True)
+    size, shared = members.sum(axis=0), members.T.astype(float) @ members
+    holds = shared >= (1 - STRAYS) * size  # the row holds the column
     kept: list[int] = []
-    ranked, size = (
-        sorted(filter(stands, range(len(tests))), key=merit, reverse=True),
-        members.sum(axis=0),
-    )
-    # A set may take the place of some that it holds, but only once all have had their turn. One of
-    # most of the samples may not: it is often no more than "not the others".
-    enclosing = sorted((i for i in ranked if 2 * size[i] <= len(members)), key=size.__getitem__)
-    for turn, index in enumerate(ranked + enclosing):
-        inside, others = members[:, index], members[:, kept]
-        shared = others[inside].sum(axis=0)
-        held = shared >= (1 - STRAYS) * size[kept]
-        if (shared >= (1 - STRAYS) * size[index]).any() or held.any() != (turn >= len(ranked)):
-            continue
-        if (shared < CONTAINED * size[kept])[held].any():
-            continue
-        beside, markers = others[:, ~held], cloud.profiles[:, rise[:, index] > 0]
-        # A set that is merely what those beside it leave over earns a place, to show its markers.
-        apart = beside[inside].any(axis=1).mean() <= APART
+    for index in ranked:
+        parts = members[:, [i for i in ranked if holds[index, i] and not holds[i, index]]]
         if (
-            (apart or tests[index].separation >= CLEAN)
-            and _is_new(inside, known if apart else np.c_[known, beside])
+            not (holds | holds.T)[index, kept].any()
+            and fits(index, members[:, kept])
+            and _is_one_kind(cloud.profiles, members[:, index], parts)
+        ):
+            kept.append(index)
+    # A set may take the place of some that it holds, if they belong together. One of most of the
+    # samples may not: it is often no more than "not the others".
+    first = set(kept)
+    for index in sorted((i for i in ranked if 2 * size[i] <= len(members)), key=size.__getitem__):
+        held = [i for i in kept if holds[index, i]]
+        beside, whole = [i for i in kept if i not in held], members[:, index]
+        if (
+            held
+            and first.issuperset(held)
+            and not holds[kept, index].any()
+            and (shared[index, held] >= CONTAINED * size[held]).all()
+            and fits(index, members[:, beside])
             and (
-                _are_kin(markers, others[:, held], inside)
-                if held.any()
-                else _is_one_kind(markers, inside, members[:, ranked])
+                _are_kin(cloud.profiles, members[:, held], whole)
+                or _are_linked(neighbours, members[:, held], whole)
             )
         ):
-            kept = [other for other, inner in zip(kept, held) if not inner] + [index]
+            kept = [*beside, index]
     return sorted(kept, key=lambda index: -size[index])
 
 
@@ -74,11 +83,17 @@ def _is_new(inside: Bools, others: Bools) -> bool:
     return bool((inside - expected).var() >= MIN_NOVELTY * inside.var())
 
 
-def _is_one_kind(markers: Floats, whole: Bools, sets: Bools) -> bool:
-    """Whether none of the sets cuts the whole into two large parts that have nothing in common."""
-    shared, size = sets[whole].sum(axis=0), sets.sum(axis=0)
-    parts = (shared >= (1 - STRAYS) * size) & (abs(shared / whole.sum() - 0.5) <= 0.5 - STRAYS)
-    return all(_are_kin(markers, part[:, None], whole) for part in sets.T[parts])
+def _is_one_kind(profiles: Floats, whole: Bools, parts: Bools) -> bool:
+    """Whether few of its samples are in parts that have nothing in common with the rest of it."""
+    foreign = [not _are_kin(profiles, part[:, None], whole) for part in parts.T]
+    return bool(parts[whole][:, np.array(foreign, bool)].any(axis=1).mean() <= STRAYS)
+
+
+def _are_linked(neighbours: Ints, parts: Bools, whole: Bools) -> bool:
+    """Whether the samples' neighbours outside their own part are mostly in the same whole."""
+    part = np.where(whole, pattern_numbers(parts), -1)
+    leaving = part[neighbours[whole]][part[neighbours[whole]] != part[whole, None]]
+    return np.count_nonzero(leaving >= 0) > LINKED * len(leaving)
 
 
 def _are_kin(profiles: Floats, parts: Bools, whole: Bools) -> bool:
@@ -88,6 +103,9 @@ def _are_kin(profiles: Floats, parts: Bools, whole: Bools) -> bool:
     ].T.astype(np.float32)
     sizes = sides.sum(axis=1, keepdims=True)
     means = sides @ profiles / sizes.clip(min=1)
-    raised = directions((means[:-1] - means[-1]).clip(min=0))
+    errors = np.sqrt(
+        (sides @ np.square(profiles) / sizes.clip(min=1) - means**2).clip(min=0) / sizes.clip(min=1)
+    )
+    raised = directions((means[:-1] - means[-1] - errors[:-1] - errors[-1]).clip(min=0))
     pairs = np.triu(sizes[:-1] * sizes[:-1].T, 1)
     return bool((raised @ raised.T * pairs).sum() >= SHARED * pairs.sum())
