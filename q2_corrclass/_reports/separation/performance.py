@@ -12,6 +12,8 @@ from ..labels import named_axis, plain
 from ..page import Page
 from .estimates import estimate_table
 
+MAX_NUMBERED = 30  # classes: the cells of more are too small to hold a number
+
 
 def counts(page: Page, record: Classification) -> None:
     """In the place of scores, where no labels are known."""
@@ -53,7 +55,7 @@ def errors(page: Page, record: Classification, truth: Evaluation) -> None:
         "type": "heatmap",
         "z": counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
         "text": counts,
-        "texttemplate": "%{text}",
+        "texttemplate": "%{text}" if len(classes) <= MAX_NUMBERED else "",
         "customdata": [[f"{known}, predicted as {guess}" for guess in names] for known in names],
         "hovertemplate": "%{customdata}: %{text} (%{z:.0%})<extra></extra>",
         "colorscale": SEQUENTIAL,

@@ -10,12 +10,11 @@ from ..._core.classifier.evaluation import Evaluation
 from ..._core.classifier.records import Classification
 from ..._core.statistics.curves import CUTOFFS, calibration, called, curve_cutoffs, operating_points
 from ..._core.statistics.scores import shown
-from ..colours import COLOURS, GREY, style
+from ..colours import COLOURS, GREY
 from ..labels import plain_names
 from ..page import Page
 
 MAX_CURVE_POINTS = 4000  # of all classes together
-DASHES = ("solid", "dash", "dot", "dashdot")
 DIAGONAL = {"x": [0, 1], "y": [0, 1], "mode": "lines", "line": {"color": GREY, "width": 1}}
 
 
@@ -72,6 +71,10 @@ def _curves(
     page: Page, record: Classification, truth: Evaluation, labels: Ints, scores: Floats, basis: str
 ) -> None:
     roc, recall, tables = [DIAGONAL | {"name": "Chance", "hoverinfo": "skip"}], [], {}
+    drawn = sorted(truth.class_aucs, key=truth.class_aucs.__getitem__)[: len(COLOURS)]
+    which = (
+        "each class" if len(drawn) == len(truth.class_aucs) else f"the {len(drawn)} hardest classes"
+    )
     most = MAX_CURVE_POINTS // len(truth.class_aucs)
     for label, area in truth.class_aucs.items():
         name, inside = plain_names(record.classes)[label], labels == label
@@ -79,7 +82,9 @@ def _curves(
             scores[:, label], inside, curve_cutoffs(scores[:, label], inside, most)
         )
         tables[record.classes[label]] = points.assign(auc=area)[["auc", *points]]
-        line = {"color": style(label)["color"], "dash": DASHES[label // len(COLOURS) % len(DASHES)]}
+        if label not in drawn:
+            continue
+        line = {"color": COLOURS[label if len(record.classes) <= len(COLOURS) else len(recall)]}
         look = {"mode": "lines", "line": line, "customdata": points["threshold"].clip(upper=1)}
         look["hovertemplate"] = "%{x:.3f}, %{y:.3f} at cut-off %{customdata:.3f}"
         curve = {"x": points["false_positive_rate"], "y": points["sensitivity"]}
@@ -87,11 +92,11 @@ def _curves(
         curve = {"x": points["sensitivity"], "y": points["positive_predictive_value"]}
         recall.append(look | curve | {"name": f"{name} ({inside.mean():.0%} of samples)"})
     layout = _square("False positive rate (1 − specificity)", "Sensitivity")
-    caption = f"ROC curves of each class against the rest, on {basis}."
+    caption = f"ROC curves of {which} against the rest, on {basis}."
     page.figure("roc-curves", roc, layout, caption=caption)
     page.download("roc-curves", _stacked(tables), "ROC and precision-recall curves")
     layout = _square("Recall (sensitivity)", "Precision (positive predictive value)")
-    caption = f"Precision and recall of each class against the rest, on {basis}. By chance, "
+    caption = f"Precision and recall of {which} against the rest, on {basis}. By chance, "
     caption += "precision is the class's fraction of the samples."
     page.figure("precision-recall", recall, layout, caption=caption)
 
