@@ -129,10 +129,16 @@ def test_a_large_shift_in_a_large_study_is_not_structure():
 
 
 @pytest.mark.parametrize(
-    "logarithm",
-    [np.log1p, lambda x: np.log2(x + 1), lambda x: np.log10(nulls.as_proportions(x) + 1e-5)],
+    "transform",
+    [
+        nulls.as_proportions,
+        lambda x: 7.3 * x,
+        np.log1p,
+        lambda x: np.log2(x + 1),
+        lambda x: np.log10(nulls.as_proportions(x) + 1e-5),
+    ],
 )
-def test_logarithms_of_counts_are_compared_as_the_counts_are(logarithm):
+def test_transformed_counts_are_compared_as_the_counts_are(transform):
     x, labels = nulls.depth_spread(POPULATION, np.random.default_rng(0), 60)
     x = x[:, np.count_nonzero(x, axis=0) > 30]
     x[:, 0] = 1  # one read, in every sample
@@ -141,7 +147,7 @@ def test_logarithms_of_counts_are_compared_as_the_counts_are(logarithm):
         matched_scores(
             study_of(cells, labels, values=kind), np.arange(1, 20), 0.1, np.random.default_rng(0)
         )
-        for cells, kind in ((x, "counts"), (logarithm(x), "continuous"))
+        for cells, kind in ((x, "counts"), (transform(x), "continuous"))
     ]
     np.testing.assert_allclose(scores[0].z, scores[1].z)
 

@@ -19,6 +19,7 @@ from .scale import LARGEST, Presence, Scale
 
 ROUNDS = 2  # of fitting or thinning: a third changes nothing that a test can see
 AT_LIMIT = 0.05  # of a continuous table's cells: so many ties at the bottom are a detection limit
+LOG_RANGE = (1.5, 50)  # of a sample's logarithms, in any base: proportions span less, counts more
 WHOLE = 0.05  # the mean distance from whole numbers within which values are reads
 LEAST_SAMPLES = 3  # of a class: a feature in fewer has no correlations to speak of
 ALIKE = 0.2  # the p-value above which a feature counts as equally prevalent in all classes
@@ -99,8 +100,8 @@ def treatment(scale: Scale, x: Matrix, reads_kept: float) -> str:
         return f"Each feature was {ranked}."
     reads = {
         "proportions": "Each sample's smallest value was taken for one read. ",
-        "continuous": "The values were taken for logarithms of reads, and ties for a sample's "
-        "least value for zeros. ",
+        "continuous": "Ties for a sample's least value were taken for zeros and its next value for "
+        "one read, after undoing any logarithm. ",
     }.get(scale.kind, "")
     if reads_kept < 1:
         reads += (
@@ -121,8 +122,10 @@ def _as_reads(scale: Scale, x: Matrix, features: Ints) -> Matrix | None:
     if scale.zero_is_absent or not _at_limit(x, axis=1):
         return None
     heights = x - x.min(axis=1, keepdims=True)
-    heights /= max(heights.max() / np.log2(LARGEST), 1)
+    logarithmic = np.median(heights.max(axis=1)) > LOG_RANGE[0] and heights.max() < LOG_RANGE[1]
     least, heights = smallest(heights)[:, None], heights[:, features]
+    if not logarithmic:
+        return (heights / least).round(6).clip(max=LARGEST)
     best, error = heights, np.inf
     # Whole reads show the base and the pseudocount. Without them, natural logarithms are likeliest.
     for base, added in product((np.e, 2.0, 10.0), (0, 1)):
