@@ -62,7 +62,7 @@ class Drawing:
             if found.prevalence is None:
                 columns[f"{name}: mean"] = cells
                 continue
-            present = [f"{part:.0%}" for part in found.prevalence[rows, codes]]
+            present = [_percent(part) for part in found.prevalence[rows, codes]]
             both = [f"{part} ({mean})" for part, mean in zip(present, cells)]
             columns[f"{name}: present" + " (mean)" * found.relative] = both if sign else present
         return pd.DataFrame(columns, self.ids)
@@ -187,6 +187,11 @@ class Drawing:
         frame.insert(0, "highest in", highest * len(names))
         frame.insert(0, "feature", self.ids[: self.leading] * len(names))
         page.download("features-by-batch", frame, "Effects in each batch")
+
+
+def _percent(part: float) -> str:
+    """Rounding must not turn a few samples into none, or most into all."""
+    return "<1%" if 0 < part < 0.01 else ">99%" if 0.99 < part < 1 else f"{part:.0%}"
 
 
 def _interval(auc: float, low: float, high: float) -> str:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..._text import count, some
-from ..arrays import Floats, Ints, Matrix, row_blocks
+from ..._text import count, number, some
+from ..arrays import Floats, Ints, Matrix, dense, row_blocks
 from ..classifier.linear_algebra import class_means
 from ..classifier.model import Classifier
 from ..classifier.records import Classification, FittedClassifier
@@ -57,14 +57,12 @@ class Explanation:
         left, split = np.abs(found.remainder).sum(), np.abs(found.parts.sum(axis=1)).sum()
         covered, (classes, means, _) = split / (split + left or 1), self.by_class()
         leaders = [
-            f"{names[mean.argmax()]} for '{record.classes[code]}' "
-            f"({count(np.count_nonzero(found.toward == code), 'sample')})"
-            for code, mean in zip(classes[:5], means)
+            self._leader(code, mean.argmax(), names) for code, mean in zip(classes[:5], means)
         ]
         text = (
             f"Features account for {covered:.0%} of how far the log-odds of "
             f"{count(len(self.rows), 'sample')} lie from their baselines. On average, the feature "
-            "that did most for each predicted class, by being high or low, is "
+            "that did most for a predicted class was: "
             f"{'; '.join(leaders)}"
             f"{'; and so on' * (len(classes) > len(leaders))}."
         )
@@ -86,6 +84,13 @@ class Explanation:
             "quirks, so their log-odds are larger than those of new samples would be."
         )
         return [*findings, Finding("overlap", "yes", text, "caveat")]
+
+    def _leader(self, code: int, column: int, names: list[str]) -> str:
+        """With its median, since a feature can count by being high or by being low."""
+        values = dense(self.values[:, [column]])[self.found.toward == code]
+        median = f"{number(float(np.median(values)), 2)}{'%' * self.scale.relative}"
+        given = f"'{self.record.classes[code]}' ({count(len(values), 'sample')})"
+        return f"for {given}, {names[column]}, with a median of {median}"
 
 
 def explain(fitted: FittedClassifier, table: Table, batches: Groups | None = None) -> Explanation:
