@@ -28,7 +28,7 @@ from tests.nulls import as_proportions, population
 from tests.planted import four_markers
 from tests.studies import study_of, table_of
 
-REPEATS, PANEL = 5, 10
+SEEDS, PANEL = range(10, 15), 10
 
 
 def importances(data):
@@ -46,7 +46,7 @@ def planted(data):
     """Fitted on 160 samples or two thirds of the population; the others are explained."""
     rows = []
     for name, counts in populations(data).items():
-        for seed in range(REPEATS):
+        for seed in SEEDS:
             x, labels, markers = four_markers(counts, np.random.default_rng(seed), size=240)
             split = 2 * len(x) // 3
             study = study_of(x[:split], labels[:split])
@@ -80,7 +80,7 @@ def held_out_auc(study, settings, folds):
 def panels(data):
     rows = []
     for name, (x, labels, subjects) in tasks(data):
-        for seed in range(REPEATS if labels.max() == 1 else 0):
+        for seed in SEEDS if labels.max() == 1 else ():
             study, folds = study_of(x, labels, subjects), Folds(random_state=seed)
             methods = {
                 "ten": PanelSettings(markers=PANEL),

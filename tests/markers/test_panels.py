@@ -57,10 +57,9 @@ def test_the_search_is_forward_selection_on_a_ridge_regression():
     x = rng.normal(size=(60, 12)) @ rng.normal(size=(12, 12)) + np.outer(
         labels, rng.normal(size=12)
     )
-    z = (x - x.mean(axis=0)) / np.sqrt(x.var(axis=0) + search.VARIANCE_FLOOR * x.var(axis=0).mean())
+    z = (x - x.mean(axis=0)) / x.std(axis=0)
     y = 2.0 * labels - 1
-    signal = (z.T @ y) ** 2 / 60
-    trust = (signal**2 + search.NO_SIGNAL * 81) / (signal**2 + 81)
+    trust = 1 + (z.T @ y) ** 2 / 60
     kernel = z * trust @ z.T
     fitted = kernel @ np.linalg.solve(kernel + search.NOISE_RATIO * trust.sum() * np.eye(60), y)
     aims = z.T @ (y + fitted * (y @ y) / (y @ fitted)) / 120

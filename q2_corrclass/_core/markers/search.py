@@ -7,14 +7,12 @@ from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import log_softmax
 
 from ..arrays import Floats, Ints, Matrix, dense
-from ..classifier.abundance import NO_SIGNAL, SURE_SIGNAL
 from ..classifier.linear_algebra import class_means
 
 # Correlations among markers are trusted as far as the study outweighs this many samples without
 # any. In a small study a second witness of the same signal is then worth more than a weak new one.
 PRIOR_SAMPLES = 80
-VARIANCE_FLOOR = 0.1  # of the mean variance: a feature seen in a few samples is easily a fluke
-NOISE_RATIO = 3  # the ridge of the regression on all features, as noise variance over signal's
+NOISE_RATIO = 2  # the ridge of the regression on all features, as noise variance over signal's
 HALFWAY = 0.4  # the quantile of a feature that is in every sample at which its signal is a half
 # Selection flatters the scores, so a factor scales them to log-odds. Its prior is log-normal.
 USUAL_FACTOR, FACTOR_DEVIATION = 0.7, 0.6
@@ -54,7 +52,7 @@ def search(x: Matrix, labels: Ints, weights: Floats, most: int) -> tuple[Ints, F
     means = dense(class_means(x, labels, weights))
     centre = means.mean(axis=0)
     variance = fractions @ (x.power(2) if sparse.issparse(x) else x**2) - centre**2
-    scale = (variance + VARIANCE_FLOOR * variance.mean() + TINY) ** -0.5
+    scale = (variance + TINY) ** -0.5
     shifts = (means - centre) * scale
     aims = (shifts + _smoothed(x, centre, scale, shifts, weights)) / 2
     left, unexplained = aims.copy(), np.full(x.shape[1], 1 + ridge)
@@ -89,7 +87,7 @@ def _smoothed(x: Matrix, centre: Floats, scale: Floats, shifts: Floats, weights:
     """
     fractions, between = weights / weights.sum(), shifts.var(axis=0)
     signal = weights.sum() * between / (len(shifts) - 1)
-    trust = np.sqrt((signal**2 + NO_SIGNAL * SURE_SIGNAL**2) / (signal**2 + SURE_SIGNAL**2))
+    trust = np.sqrt(1 + signal)  # or a few strong markers would be smeared over their neighbours
     ridge, width = NOISE_RATIO * trust @ trust / weights.sum(), len(scale)
 
     def correlated(slopes: Floats) -> Floats:
