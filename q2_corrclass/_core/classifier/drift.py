@@ -16,7 +16,7 @@ from ..preparation.scale import Scale
 from ..schema import stored
 from .coordinates import Axes, Coordinates
 
-COPIES, MOST_COPIES = 3, 300  # thinned, of each sample and in all: drift is then known to 0.01
+COPIES, MOST_COPIES = 2, 200  # thinned, of each sample and in all: drift is then known to 0.01
 LEAST_KEPT, MOST_KEPT = 0.01, 0.5  # of a copy's reads
 KNOTS = 8  # depths at which the drift is kept; it is linear in log depth between them
 SMOOTHING = 0.05  # in copies: carries the drift on evenly through depths that few of them cross

@@ -83,7 +83,9 @@ def match_depths(reads: Matrix, labels: Ints, seed: int, strata: Ints | None = N
         rows = (strata == stratum) & (depths > 0)
         if rows.any():
             targets[rows] = matched_depths(depths[rows], labels[rows], ties[rows])
-    return thin(reads, targets.clip(1) / depths.clip(1), draws, Detection.fit(reads))
+    # Thinned samples are to look like those that set their depths.
+    detection = Detection.fit(reads[targets >= depths])
+    return thin(reads, targets.clip(1) / depths.clip(1), draws, detection)
 
 
 def thin(reads: Matrix, kept: Floats, draws: Floats, detection: Detection) -> Matrix:
@@ -95,17 +97,24 @@ def thin(reads: Matrix, kept: Floats, draws: Floats, detection: Detection) -> Ma
     thinned = np.flatnonzero(kept[rows] < 1 - 1e-9)
     for block in row_blocks(len(thinned), WORKING_ARRAYS):
         at = thinned[block]
-        rounding, detecting = draws[at] * 2**16 % 1, draws[at] * 2**32 % 1  # from its lower digits
-        before = np.floor(cells[at] * detection.unit + rounding)
-        after = binomial_quantile(draws[at], before, kept[rows[at]])
-        seen = detecting * detection(before) < detection(after)
-        cells[at] = after * seen / detection.unit
+        levels = draws[at]
+        before = np.floor(cells[at] * detection.unit + _lower_digits(levels, 16))
+        after = binomial_quantile(levels, before, kept[rows[at]])
+        if detection.chances.min() < 1:
+            after *= _lower_digits(levels, 32) * detection(before) < detection(after)
+        cells[at] = after / detection.unit
     emptied = np.bincount(rows, cells, len(kept)) == 0
     if emptied.any():
         cells[emptied[rows] & (reads.data == row_range(reads)[1][rows])] = 1
     out = sparse.csr_matrix((cells, reads.indices.copy(), reads.indptr.copy()), reads.shape)
     out.eliminate_zeros()
     return out
+
+
+def _lower_digits(draws: Floats, dropped_bits: int) -> Floats:
+    """Further uniform draws, as good as independent of the first."""
+    shifted = draws * 2.0**dropped_bits
+    return shifted - np.floor(shifted)
 
 
 def binomial_quantile(levels: Floats, counts: Floats, chance: Floats) -> Floats:
