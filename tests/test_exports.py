@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 import qiime2
 
+from q2_corrclass import CommunityTypes, CorrelationClassifier, SubgroupDiscovery
 from q2_corrclass._examples import subgroups as study
 from q2_corrclass._types.stored import CorrclassSamplesFormat
 
@@ -52,3 +54,38 @@ def test_bicluster_memberships_filter_a_table(results, table):
     metadata = results["biclusters"].view(qiime2.Metadata)
     (kept,) = feature_table.actions.filter_samples(table, metadata=metadata, where="[in B2]='yes'")
     assert list(kept.view(pd.DataFrame).index) == list(table.view(pd.DataFrame).index[30:54])
+
+
+def test_a_stored_classifier_is_an_estimator_and_back(actions, results, table):
+    frame, labels = table.view(pd.DataFrame), study.metadata().to_dataframe()["community"]
+    expected = actions.predict_classification(table, results["classifier"]).probabilities
+    viewed = results["classifier"].view(CorrelationClassifier)
+    np.testing.assert_allclose(viewed.predict_proba(frame), expected.view(pd.DataFrame))
+    assert list(viewed.classes_) == ["lake", "river", "spring"]
+    for estimator in (viewed, CorrelationClassifier().fit(frame, labels)):
+        stored = qiime2.Artifact.import_data("CorrelationClassifier", estimator)
+        found = actions.predict_classification(table, stored)
+        np.testing.assert_allclose(
+            found.probabilities.view(pd.DataFrame), expected.view(pd.DataFrame)
+        )
+        assert set(found.affinities.view(pd.DataFrame)["held-out"]) == {"no"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "other"), [(SubgroupDiscovery, CommunityTypes), (CommunityTypes, SubgroupDiscovery)]
+)
+def test_a_subgroup_estimator_is_a_stored_model_and_back(actions, table, kind, other):
+    frame = table.view(pd.DataFrame)
+    fitted = kind().fit(frame)
+    stored = qiime2.Artifact.import_data("SubgroupModel", fitted)
+    found = actions.predict_subgroups(table, stored).subgroups.view(pd.DataFrame)
+    known = fitted.labels_ >= 0
+    assert list(found["subgroup"][known]) == [f"S{label + 1}" for label in fitted.labels_[known]]
+    np.testing.assert_array_equal(stored.view(kind).predict(frame), fitted.labels_)
+    with pytest.raises(ValueError, match=kind.__name__):
+        stored.view(other)
+
+
+def test_an_estimator_without_feature_ids_cannot_be_stored():
+    with pytest.raises(ValueError, match="Fit it on a DataFrame"):
+        qiime2.Artifact.import_data("SubgroupModel", SubgroupDiscovery().fit(study.communities(0)))

@@ -24,6 +24,7 @@ from .._core.preparation.kinds import KINDS
 from .._core.settings import hints, number_limits
 from .._core.splitters import Folds
 from .._types.biclusters import register_biclusters
+from .._types.estimators import register_estimators
 from .._types.records import AssessmentPart, register_records
 from .._types.upstream import CAN_PREDICT, AnyTable, register_unconstrained
 
@@ -50,6 +51,7 @@ plugin = Plugin(
 )
 register_records(plugin)
 register_biclusters(plugin)
+register_estimators(plugin)
 register_unconstrained(plugin)
 
 Column = MetadataColumn[Categorical | Numeric]

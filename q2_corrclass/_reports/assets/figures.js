@@ -35,8 +35,8 @@ function corrections(plot) {
     const extent = Math.abs(axis.range[1] - axis.range[0]);
     if (axis.tickmode === "array" && axis.showticklabels && axis.tickvals.length > 1) {
       const room = Math.floor((0.85 * axis._length) / Math.max(extent, axis.tickvals.length));
-      const size = Math.max(room, LEAST_TICK_FONT);
-      if (axis.type !== "log" && size < axis.tickfont.size) changes[`${key}.tickfont.size`] = size;
+      const size = Math.min(Math.max(room, LEAST_TICK_FONT), (plot.fullFonts[key] ??= axis.tickfont.size));
+      if (axis.type !== "log" && size !== axis.tickfont.size) changes[`${key}.tickfont.size`] = size;
     } else if (axis.type === "log" && axis.tickmode !== "array") {
       const decade = axis._length / extent; // in pixels
       const need = key[0] === "x" ? 60 : 20;
@@ -71,6 +71,7 @@ async function show(name, figure) {
   async function draw({ traces = figure.traces, layout = {}, text = "" }) {
     frame.querySelector("output").textContent = text;
     wanted = layout.width ?? figure.layout.width;
+    plot.fullFonts = {}; // each axis's tick font before any shrinking
     await Plotly.react(plot, structuredClone(traces), completed({ ...figure.layout, ...layout }, frame), CONFIG);
     await settle(plot);
   }

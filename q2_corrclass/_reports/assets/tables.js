@@ -19,7 +19,9 @@ document.querySelectorAll(".table").forEach((frame, number) => {
       const line = body.insertRow();
       texts.forEach((column, place) => {
         const className = keys[place] ? "number" : LONG_WORD.test(column[row]) ? "long" : "";
-        Object.assign(line.insertCell(), { textContent: column[row], className });
+        const pieces = className === "long" ? column[row].split(/(?<=[^_]_(?!_)|[|;])/) : [column[row]];
+        const cell = Object.assign(line.insertCell(), { className });
+        pieces.forEach((piece, index) => cell.append(...(index ? [document.createElement("wbr")] : []), piece));
       });
     }
     more.hidden = rows.length <= visible;
