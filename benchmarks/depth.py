@@ -39,7 +39,7 @@ def held_out_auc(x, labels, settings=DEFAULT):
     return scores(study.labels.codes, found.scores)["AUC"]
 
 
-def null(data, runs=4):
+def null(data, runs=6):
     """Held-out AUC where the classes differ in depth alone."""
     rows = []
     for number, population in enumerate(populations(data).values()):
