@@ -48,9 +48,9 @@ LEVEL: Described = {
 }
 SEARCH = described(
     SearchSettings,
-    method="'svd' chooses the number of biclusters itself, lets them overlap, and finds none where "
-    "the samples form no subgroups. 'spectral' co-clustering always cuts the table into "
-    "n_biclusters blocks, whether or not they are real.",
+    method="'svd' chooses the number of biclusters itself, lets them overlap, looks for more "
+    "inside each, and keeps only those that a gap parts from the other samples. 'spectral' "
+    "co-clustering always cuts the table into n_biclusters blocks, whether or not they are real.",
     min_bicluster_size="The fewest samples that a bicluster may have.",
     max_features="Search only this many of the most variable features. 0 searches them all.",
     n_biclusters="Spectral method only: how many biclusters to make.",
@@ -61,7 +61,8 @@ FIT = described(
     "linear discriminant analysis. They usually agree closely.",
     min_subgroup_size="A pattern with fewer training samples than this is a minor subgroup.",
     gate="Count a sample into a bicluster only if it has the bicluster's features about as "
-    "strongly as the members do. Turn it off for the plain model of Chen et al. 2014.",
+    "strongly as the members do, and let a sample on a boundary join the nearest subgroup. "
+    "Turn it off for the plain model of Chen et al. 2014.",
 )
 RESAMPLES = described(
     Resamples,

@@ -111,7 +111,8 @@ def test_a_subgroups_file_from_before_the_verdicts_is_drawn(actions, page_text):
 
 
 def test_subgroups_of_depth_are_called_so(actions, counts, page_text):
-    results = actions.discover_subgroups(table_artifact(1.0 * (two_runs(0) > 0)), resamples=0)
+    presence = table_artifact(1.0 * (two_runs(0) > 0))
+    results = actions.discover_subgroups(presence, method="spectral", n_biclusters=2, resamples=0)
     assert "Follows sequencing depth (features present)" in page_text(results.pattern_table)
     counts[54:] *= 20
     results = actions.discover_subgroups(table_artifact(counts), resamples=0)

@@ -4,13 +4,14 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..._text import count
+from ..._text import SHOWN, count
 from ..findings import Finding, Verdict, missing_features
 from ..model import EMPTY, MINOR, UNLIKE, USUAL
 from .bands import Band
 from .checks import STABLE, Checks
 from .known_groups import KnownGroups
 from .records import Assignment
+from .search import MAX_BICLUSTERS
 
 MANY_UNKNOWN = 0.2  # about twice what ordinary held-out samples reach in real studies
 MAX_NAMED = 30  # subgroups in one sentence
@@ -29,6 +30,12 @@ def conclude(record: Assignment, checks: Checks, known: KnownGroups | None) -> l
         return [_nothing(record), *always]
     found = [_headline(record), *overturning(record), *always]
     found += _checked(record, checks)
+    if record.summary.method == "svd" and len(record.summary.biclusters) >= MAX_BICLUSTERS:
+        text = (
+            f"The search looks inside no more biclusters once it has {MAX_BICLUSTERS}, so some may "
+            "hold finer subgroups. To find those, run it on one coarse subgroup's samples."
+        )
+        found.append(Finding("search limit", "yes", text))
     if known and known.borrowed and known.scored.any():
         text = (
             f"No training sample has a known group in '{known.column}', so the majority rule was "
@@ -50,7 +57,7 @@ def conclude_biclusters(bands: list[Band], record: Assignment | None) -> list[Fi
     text = (
         f"{count(len(bands), 'bicluster')}: sets of samples, each with the features that mark it. "
         f"{inside.sum():,} of {count(len(inside), 'sample')} are in at least one."
-        + f" Inside a larger one: {count(nested, 'bicluster')}."
+        + f" Of the biclusters, {nested} {'lies' if nested == 1 else 'lie'} inside a larger one."
         * bool(nested)
     )
     if not record:
@@ -141,18 +148,13 @@ def _headline(record: Assignment) -> Finding:
         f"{(status == USUAL).sum():,} of {count(len(status), 'sample')} fall into {among}"
         f"{count(record.majors, noun)}, from {SOURCES[summary.method]}."
     )
-    if record.nested:
-        coarse = record.at_level("coarse").majors
-        text += f" They are nested: the coarse level has {count(coarse, noun)}."
-    if summary.level == "coarse":
-        text += " This is the coarse level; finer subgroups lie inside them."
-
     verdict: Verdict = "yes"
     distinct, unsure = _having(record, "yes"), _having(record, "cannot tell")
     if distinct and len(distinct) == record.majors:
         text += " Each is distinct: a gap parts it from the others."
     elif distinct:
-        text += f" Distinct, with a gap around them: {_named(record, distinct)}."
+        which = _named(record, distinct) if len(distinct) <= SHOWN else f"{len(distinct)} of them"
+        text += f" Distinct, with a gap around each: {which}."
         if unsure:
             text += f" Too close to call: {_named(record, unsure)}."
     elif any(each.together for each in summary.portraits):
@@ -165,6 +167,11 @@ def _headline(record: Assignment) -> Finding:
     else:
         verdict = "cannot tell"
         text += f" Whether any is distinct cannot be told: {_untested(record)}."
+    if record.nested:
+        coarse = record.at_level("coarse").majors
+        text += f" They are nested: the coarse level has {count(coarse, noun)}."
+    if summary.level == "coarse":
+        text += " This is the coarse level; finer subgroups lie inside them."
     others = {
         MINOR: "in minor subgroups",
         UNLIKE: "unknown (unlike every subgroup)",

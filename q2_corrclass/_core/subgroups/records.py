@@ -16,7 +16,7 @@ from ..table import Groups, Table
 from .biclusters import SearchSettings
 from .distinct import Distinctness
 from .hierarchy import depths, parents
-from .model import CompositeModel, CompositeSettings, find_rows
+from .model import find_rows
 from .ordination import AXES, Ordination
 from .protocol import SubgroupModel, SubgroupSettings, patterns_of
 
@@ -85,7 +85,7 @@ class Description:
 class SubgroupSummary:
     """What a report says of a model."""
 
-    settings: CompositeSettings | SubgroupSettings
+    settings: SubgroupSettings
     depth: float
     biclusters: Annotated[tuple[str, ...], "biclusters"]
     markers: Annotated[tuple[tuple[str, ...], ...], "biclusters"]  # a few, the clearest first
@@ -110,6 +110,11 @@ class SubgroupSummary:
         return self.method == "mixture"
 
     @property
+    def repeats(self) -> bool:
+        """Whether any subject has several training samples."""
+        return len(np.unique(self.training.subjects.codes)) < len(self.subgroup)
+
+    @property
     def portraits(self) -> tuple[Portrait, ...]:
         return self.description.portraits if self.description else ()
 
@@ -118,7 +123,7 @@ class SubgroupSummary:
 @dataclass(frozen=True)
 class FittedSubgroups:
     summary: SubgroupSummary
-    model: CompositeModel | SubgroupModel
+    model: SubgroupModel
     ordination: Ordination | None = None
 
     def __post_init__(self) -> None:

@@ -12,9 +12,9 @@ from .biclusters import BiclusterList, SearchSettings
 from .gaps import find_gaps
 from .hierarchy import CONTAINED, parents
 from .markers import marker_rises, precision
-from .model import CompositeModel, find_rows
+from .model import find_rows
 from .ordination import ordinate
-from .profiles import Profiles, make_profiles
+from .profiles import MAX_FEATURES, Profiles, make_profiles
 from .protocol import SubgroupModel, patterns_of
 from .records import (
     CoarseLevel,
@@ -28,7 +28,6 @@ from .records import (
 )
 
 NAMED_MARKERS = 3  # of each bicluster or subgroup, in the pattern table; the heatmap lists them all
-FEATURES = 2000  # the most variable, on which subgroups are compared and ordinated
 MAX_MEANS = 200_000  # subgroups × features in a summary, which every assignment carries
 TRACE = 0.001  # percent: a feature below this in every subgroup adds nothing to a bar
 MAX_TESTED = 100  # the largest subgroups; only biclusters that shatter a study make more
@@ -36,7 +35,7 @@ MAX_TESTED = 100  # the largest subgroups; only biclusters that shatter a study 
 
 def summarise(
     study: Study,
-    model: SubgroupModel | CompositeModel,
+    model: SubgroupModel,
     biclusters: BiclusterList,
     method: Source,
     search: SearchSettings | None = None,
@@ -51,7 +50,7 @@ def summarise(
     least = model.settings.min_subgroup_size
     sets = [c[:, None] == np.flatnonzero(np.bincount(c) >= least) for _, c in levels]
 
-    profiles = make_profiles(study, FEATURES)
+    profiles = make_profiles(study, MAX_FEATURES)
     ordination, explained = ordinate(profiles)
     features = _abundant(study, np.hstack(sets))
     fine, *coarser = (

@@ -30,6 +30,8 @@ def draw(
     told = {finding.name: finding.text for finding in findings}
     if record.summary.biclusters:
         overview.add_subgroups(page, record, doubts.columns(record, checks), taxonomy)
+        if "search limit" in told:
+            page.text(told["search limit"])
         add_composition(page, record, taxonomy)
         add_tree(page, record)
         doubts.add(page, record, checks, told)

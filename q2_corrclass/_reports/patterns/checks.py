@@ -75,6 +75,12 @@ def add(page: Page, record: Assignment, checks: Checks, told: dict[str, str]) ->
             "bell-shaped cloud reach 2.6.",
             "note",
         )
+        if record.summary.repeats:
+            page.text(
+                "The test counts a subject's repeats as separate samples, so a few subjects can "
+                "make a subgroup distinct. Read it beside the number of subjects.",
+                "note",
+            )
     page.text(" ".join(told[name] for name in ("unstable", "depth", "one subject")))
     if not len(checks.majors):
         return

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..._core.subgroups.conclusions import SOURCES, verdicts
+from ..._core.subgroups.distinct import STATEMENT
 from ..._core.subgroups.model import CompositeSettings
 from ..._core.subgroups.records import Assignment, SubgroupSummary
 from ..._text import count
@@ -21,9 +22,8 @@ SCALES = {
     "continuous": "standardised values",
 }
 GAP_TEST = (
-    "A subgroup was called distinct if, along the line that best told it from the other samples "
-    "(or from the others of a larger distinct set), a valley lay between them that was deeper than "
-    "any single cloud would leave."
+    f"{STATEMENT} Each major subgroup was tested so against all other samples and, failing that, "
+    "inside the smallest distinct set that held it."
 )
 
 
@@ -94,10 +94,13 @@ def how_found(summary: SubgroupSummary) -> list[str]:
     else:
         told.append(f"The model was given {found} [state how they were found].")
     if summary.biclusters and isinstance(fitted, CompositeSettings):
-        gate = ", and a member also had to have those features about as strongly as other members"
+        gate = (
+            "; a member also had to have those features about as strongly as other members, and "
+            "a sample on a boundary joined the nearest subgroup"
+        )
         told.append(
             f"Following Chen et al. (2014), a {CLASSIFIERS[fitted.classifier]} was trained for "
-            f"each bicluster on its features{gate * fitted.gate}. Each pattern of their answers "
+            f"each bicluster on its features{gate * fitted.gate}. Each pattern of answers "
             f"was a subgroup, and {len(summary.distances)} had at least "
             f"{count(fitted.min_subgroup_size, 'sample')}."
         )
@@ -111,7 +114,7 @@ def _how_checked(record: Assignment) -> list[str]:
     if len(record.summary.portraits) > 1:
         told.append(GAP_TEST)
         distinct = verdicts(record).count("yes")
-        told.append(f"This held for {distinct or 'none'} of the {record.majors}.")
+        told.append(f"The test was passed by {distinct or 'none'} of the {record.majors}.")
     if record.resamples and record.summary.biclusters:
         told.append(
             "Stability was the mean correlation between membership of a subgroup and of its best "

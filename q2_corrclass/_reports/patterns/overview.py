@@ -68,6 +68,8 @@ def add_subgroups(
             "raised features": raised + [""] * (total - len(raised)),
         }
     )
+    ids = [", ".join(each.raised) for each in summary.portraits]
+    frame["raised feature IDs"] = ids + [""] * (total - len(ids))
     if record.nested:
         frame["coarse-subgroup"] = record.coarse_names
     hidden = {"biclusters"} if summary.soft else set()
@@ -99,7 +101,8 @@ def add_biclusters(page: Page, record: Assignment, taxonomy: pd.DataFrame | None
     biclusters["clearest markers"] = _markers(summary.markers, taxonomy)
     page.section("Biclusters")
     page.table(biclusters.drop(columns="digit"), headers=HEADERS)
-    page.download("biclusters", biclusters)
+    ids = [", ".join(features) for features in summary.markers]
+    page.download("biclusters", biclusters.assign(**{"marker IDs": ids}))
     page.text(f"These are training samples. {TWO_COUNTS} The heatmap lists every marker.", "note")
 
 

@@ -17,7 +17,7 @@ def add_fit(page: Page, record: Assignment, told: dict[str, str]) -> None:
         f"{told.get('number of types', '')} A mixture also fits a gradient better with several "
         "types than with one, so this number does not show that the types are distinct."
     )
-    if len(set(record.summary.training.subjects.codes)) < len(record.summary.subgroup):
+    if record.summary.repeats:
         page.text("The fit counts a subject's samples as independent, which favours more types.")
     excess, used = fit.criterion - fit.criterion.min(), fit.types == len(record.summary.patterns)
     hover = {"hovertemplate": "%{x} types: %{y:,.1f}<extra></extra>"}
