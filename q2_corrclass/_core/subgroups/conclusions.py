@@ -148,13 +148,18 @@ def _headline(record: Assignment) -> Finding:
         f"{(status == USUAL).sum():,} of {count(len(status), 'sample')} fall into {among}"
         f"{count(record.majors, noun)}, from {SOURCES[summary.method]}."
     )
+    if not record.majors:
+        text = f"No subgroup has {count(summary.settings.min_subgroup_size, 'training sample')}."
+        text += " Lower min_subgroup_size, or use fewer biclusters or types."
+        return Finding("subgroups", "cannot tell", text, "conclusion")
     verdict: Verdict = "yes"
+    where = "" if record.ids.isin(summary.training.samples).all() else " in the training samples"
     distinct, unsure = _having(record, "yes"), _having(record, "cannot tell")
     if distinct and len(distinct) == record.majors:
-        text += " Each is distinct: a gap parts it from the others."
+        text += f" Each is distinct{where}: a gap parts it from the others."
     elif distinct:
         which = _named(record, distinct) if len(distinct) <= SHOWN else f"{len(distinct)} of them"
-        text += f" Distinct, with a gap around each: {which}."
+        text += f" Distinct{where}, with a gap around each: {which}."
         if unsure:
             text += f" Too close to call: {_named(record, unsure)}."
     elif any(each.together for each in summary.portraits):
