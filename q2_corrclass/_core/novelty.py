@@ -1,4 +1,4 @@
-"""The one measure of being unlike the training samples: distance to the nearest of them."""
+"""Distances to the nearest training samples, as version-1 models keep them; see exemplars.py."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -8,6 +8,8 @@ import numpy as np
 from .arrays import Floats, Ints, Matrix
 from .schema import stored
 
+OUTLIER_DEVIATIONS = 3.0  # the usual fence, in robust standard deviations
+NORMAL_MAD = 0.6745  # a bell curve's median absolute deviation
 ROUNDING = 1e-6  # so that a distance equal to a limit falls on one side on every machine
 
 
@@ -47,6 +49,11 @@ class Neighbourhood:
 
 def nearest_mean(distances: Floats, count: int) -> Floats:
     return np.partition(distances, count - 1, axis=1)[:, :count].mean(axis=1)
+
+
+def outlying(values: Floats) -> float:
+    """How far from the median a value becomes an outlier."""
+    return OUTLIER_DEVIATIONS * float(np.median(abs(values - np.median(values))) / NORMAL_MAD)
 
 
 def check_width(neighbourhoods: tuple[Neighbourhood, ...], width: int) -> None:

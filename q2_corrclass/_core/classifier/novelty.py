@@ -1,4 +1,4 @@
-"""Each class's mean profile, and how far from it the class's own samples reach."""
+"""What a classifier keeps to tell that a sample is unlike every class."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -8,25 +8,53 @@ from scipy import sparse, stats
 
 from ..arrays import Floats, Ints, Matrix, row_dots, row_squares
 from ..distortion import CONSTANT
-from ..novelty import Neighbourhood, Points
+from ..exemplars import Exemplars, fit_exemplars
+from ..novelty import Neighbourhood, Points, check_width
 from ..preparation.scale import Scale
 from ..schema import stored
 from .linear_algebra import class_means
 
-FALSE_ALARMS = 0.005  # the fraction of a class's own new samples that may fall beyond its limit
-ROOT = 0.25  # abundances are compared as fourth roots, so that no one feature decides
-TINY = 1e-12
+FALSE_ALARMS, ROOT, TINY = 0.005, 0.25, 1e-12
 
 
 @stored("class-profiles")
 @dataclass(frozen=True)
 class ClassProfiles:
-    classes: Annotated[tuple[Neighbourhood, ...], "classes"]
+    """Exemplars of the classes. A version-1 model has their mean profiles in place of those."""
+
+    classes: tuple[Neighbourhood, ...]
     weights: Annotated[Floats, None]  # of the kept features, if distances are not by direction
-    root: float = ROOT
+    root: float = 0.25
+    exemplars: Exemplars | None = None
+    count: int = 0  # of the classes, where there are exemplars
+
+    @classmethod
+    def fit(
+        cls, x: Matrix, scale: Scale, order: Ints, labels: Ints, subjects: Ints
+    ) -> "ClassProfiles":
+        exemplars = fit_exemplars(x, scale, order, labels, subjects, classes=True)
+        return cls((), np.empty(0), exemplars=exemplars, count=int(labels.max()) + 1)
+
+    def __len__(self) -> int:
+        return self.count or len(self.classes)
+
+    def check(self, width: int, kept: int, by_direction: bool) -> None:
+        if self.exemplars:
+            self.exemplars.check(width)
+        elif len(self.weights) != kept * (not by_direction):
+            raise ValueError("its scales do not match its features")
+        else:
+            check_width(self.classes, width if by_direction else kept)
 
     def novelty(self, x: Matrix, kept: Ints) -> Floats:
-        profiles = _profiles(x, kept, self.weights, self.root)
+        from sklearn.preprocessing import normalize
+
+        if self.exemplars:
+            return self.exemplars.novelty(x)
+        scaled = len(self.weights)
+        profiles = (
+            x[:, kept] * self.weights if scaled else normalize(x.power(self.root), copy=False)
+        )
         points = Points(profiles, row_squares(profiles))
         return np.min([each.novelty(points) for each in self.classes], axis=0)
 

@@ -8,16 +8,15 @@ from scipy import stats
 
 from ..._text import count
 from ..arrays import Bools, Floats, Ints, Matrix, check_codes, row_blocks, row_sums
+from ..exemplars import Exemplars, fit_exemplars
 from ..model import MINOR, USUAL, Method, Prediction
-from ..novelty import Neighbourhood, check_width
 from ..preparation.matching import Preparation
 from ..preparation.rarefying import common_depth
 from ..resources import map_threads, require_memory
 from ..schema import stored
 from ..settings import Between, Seed
 from ..study import Study
-from ..subgroups.model import NOVELTY_FEATURES
-from ..subgroups.novelty import fit_neighbourhoods
+from ..subgroups.profiles import MAX_FEATURES as PROFILED
 from ..subgroups.profiles import Profiler, make_profiles
 from ..subgroups.protocol import SubgroupModel, SubgroupSettings, patterns_of
 from ..subgroups.records import TypeFit
@@ -57,8 +56,7 @@ class Mixture(SubgroupSettings, Method):
         types = _memberships(reads, fit.alpha, fit.weights, depth).argmax(axis=1)
         sizes = np.bincount(types)
         kept = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-        majors = [rows[types == t] for t in kept if sizes[t] >= self.min_subgroup_size]
-        training = make_profiles(study, NOVELTY_FEATURES)
+        training = make_profiles(study, PROFILED)
         treatment = (
             study.scale.reads_note,
             f"The mixture describes {count(len(features), 'feature')}"
@@ -79,7 +77,7 @@ class Mixture(SubgroupSettings, Method):
             fit.weights[kept] / fit.weights[kept].sum(),
             depth,
             sizes[kept],
-            fit_neighbourhoods(training, majors, None, study.subjects.codes),
+            fit_exemplars(study.x, study.scale, rows, types[rows.argsort()], study.subjects.codes),
             replace(scores, treatment=" ".join(filter(None, treatment))),
         )
 
@@ -116,8 +114,7 @@ class Mixture(SubgroupSettings, Method):
 @stored("mixture-model")
 @dataclass(frozen=True)
 class MixtureModel(SubgroupModel):
-    """Its scores are the probabilities of the types, the commonest first. There is a neighbourhood
-    for each major type, then one of all the samples, by which the minor types are judged."""
+    """Its scores are the probabilities of the types, the commonest first."""
 
     soft: ClassVar[bool] = True
     judges_all: ClassVar[bool] = True
@@ -129,18 +126,18 @@ class MixtureModel(SubgroupModel):
     weights: Annotated[Floats, "types"]
     depth: float  # a deeper sample is judged as if rarefied to this
     sizes: Annotated[Ints, "types"]
-    neighbourhoods: tuple[Neighbourhood, ...]
+    exemplars: Exemplars
     type_fit: TypeFit
 
     def __post_init__(self) -> None:
         check_codes(self.features, len(self.preparation.features), "features")
-        check_width(self.neighbourhoods, len(self.profiler.features))
+        self.exemplars.check(len(self.preparation.features))
         if len(self.alpha) - len(self.features) not in (0, 1):
             raise ValueError("its parameters and features do not match")
         if not self.alpha.size or min(self.alpha.min(), self.weights.min(), self.depth) <= 0:
             raise ValueError("a parameter of its mixture is not positive")
-        if (np.diff(self.sizes) > 0).any() or len(self.neighbourhoods) != self.majors + 1:
-            raise ValueError("its types and their exemplars do not match")
+        if (np.diff(self.sizes) > 0).any():
+            raise ValueError("its types are out of order")
 
     @property
     def preparation(self) -> Preparation:  # type: ignore[override]
@@ -163,12 +160,9 @@ class MixtureModel(SubgroupModel):
         return _memberships(reads, self.alpha, self.weights, self.depth)
 
     def judge(self, x: Matrix) -> Prediction:
-        memberships, points = self.memberships(x), self.profiler.points(self.profiler.rarefy(x))
-        judge, novelty = memberships.argmax(axis=1).clip(max=self.majors), np.empty(x.shape[0])
-        for index in np.unique(judge):
-            rows = np.flatnonzero(judge == index)
-            novelty[rows] = self.neighbourhoods[index].novelty(points[rows])
-        return Prediction(memberships, np.where(judge < self.majors, USUAL, MINOR), novelty)
+        memberships = self.memberships(x)
+        status = np.where(memberships.argmax(axis=1) < self.majors, USUAL, MINOR)
+        return Prediction(memberships, status, self.exemplars.novelty(x))
 
     def explain(self) -> Floats:
         """How far the types' mean proportions lie from their average."""

@@ -4,12 +4,12 @@ import numpy as np
 from scipy import special
 
 from ..arrays import Bools, Floats, Ints, Matrix
+from ..novelty import outlying
 from ..order import at_most
 from .profiles import Profiler
 
 ERROR_RATE = 0.05  # the chance of any false marker in a set of samples that was fixed beforehand
 MIN_RISE = 0.1  # of the largest rise: in a big table, trivial differences are significant too
-OUTLIER_DEVIATIONS = 3.0  # the usual fence, in robust standard deviations
 MAX_FENCE = 0.7  # of the way up to the members' median: however alike they are, so high will do
 RIDGE = 0.1  # of the mean variance, so that a feature that hardly varies does not rule a score
 RANKING_SAMPLES = 1000  # of the members, and of the others: plenty to rank the markers
@@ -57,13 +57,6 @@ def fence(scores: Floats, outside: float) -> float:
     """The lowest score that is still like these members', where other samples score `outside`."""
     typical = np.median(scores)
     return float(typical - max(outlying(scores), (1 - MAX_FENCE) * abs(typical - outside)))
-
-
-def outlying(values: Floats) -> float:
-    """How far from the median a value becomes an outlier."""
-    return OUTLIER_DEVIATIONS * float(
-        np.median(abs(values - np.median(values))) / special.ndtri(0.75)
-    )
 
 
 def _contrast(members: Bools) -> Floats:

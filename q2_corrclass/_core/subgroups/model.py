@@ -7,6 +7,7 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, Matrix, check_codes, row_blocks
+from ..exemplars import Exemplars, fit_exemplars
 from ..model import MINOR, UNLIKE, USUAL, Prediction
 from ..novelty import ROUNDING, Neighbourhood, check_width
 from ..preparation.matching import Preparation
@@ -20,11 +21,9 @@ from .boundaries import Patterns, find_rows
 from .classifiers import CLASSIFIERS, BinaryClassifier, Constant, Forest
 from .hierarchy import depths, parents
 from .markers import fence, precision
-from .novelty import fit_neighbourhoods
 from .profiles import COPIES, Profiler, Profiles, make_profiles
 from .protocol import SubgroupModel, SubgroupSettings
 
-NOVELTY_FEATURES = 2000  # the most variable, on which a sample is judged unlike the others
 DOUBT = 0.5  # of the way between two patterns: a sample this near to a real one always takes it
 
 Learner = Literal["svm", "rf", "dlda"]
@@ -88,8 +87,8 @@ class Component:
 @dataclass(frozen=True)
 class CompositeModel(SubgroupModel):
     """Its scores are each bicluster's answer. `patterns` are those of the training samples, the
-    commonest first. There is a neighbourhood for each major pattern, then one of all the samples,
-    by which the other patterns are judged."""
+    commonest first. In place of `exemplars`, a version-1 model has a neighbourhood for each major
+    pattern, then one of all the samples, by which the other patterns are judged."""
 
     judges_all: ClassVar[bool] = True
 
@@ -99,21 +98,25 @@ class CompositeModel(SubgroupModel):
     patterns: Annotated[Bools, "patterns", "biclusters"]
     sizes: Annotated[Ints, "patterns"]
     neighbourhoods: tuple[Neighbourhood, ...]
+    exemplars: Exemplars | None = None
     real: Patterns | None = None  # the patterns that samples on a boundary settle on
 
     def __post_init__(self) -> None:
         for component in self.components:
-            check_codes(component.columns, self.cells_per_sample, "features")
+            check_codes(component.columns, len(self.profiler.features), "features")
         _top_down(self.components)
         if self.real and not self.real.patterns.shape[1] == self.real.centres.shape[1] == len(
             self.components
         ):
             raise ValueError("its real patterns have the wrong shape")
-        check_width(self.neighbourhoods, self.cells_per_sample)
         if not len(self.sizes) or (np.diff(self.sizes) > 0).any() or self.sizes[-1] < 1:
             raise ValueError("its subgroups' sizes are not valid")
-        if len(self.neighbourhoods) != self.majors + 1:
+        if self.exemplars:
+            self.exemplars.check(len(self.preparation.features))
+        elif len(self.neighbourhoods) != self.majors + 1:
             raise ValueError("its subgroups and their exemplars do not match")
+        else:
+            check_width(self.neighbourhoods, self.cells_per_sample)
 
     @property
     def preparation(self) -> Preparation:  # type: ignore[override]
@@ -121,7 +124,9 @@ class CompositeModel(SubgroupModel):
 
     @property
     def cells_per_sample(self) -> int:
-        return len(self.profiler.features)
+        return max(
+            len(self.profiler.features), self.exemplars.points.shape[1] if self.exemplars else 0
+        )
 
     def blank(self) -> Prediction:
         return Prediction(np.empty((0, len(self.components))), np.empty(0, np.int64), np.empty(0))
@@ -130,14 +135,18 @@ class CompositeModel(SubgroupModel):
         rarefied = self.profiler.rarefy(x)
         patterns, level = _answers(self.components, rarefied, self.profiler)
         patterns = self.real.settle(patterns, level) if self.real else patterns
-        subgroup, points = find_rows(self.patterns, patterns), self.profiler.points(rarefied)
+        subgroup = find_rows(self.patterns, patterns)
+        novelty = self.exemplars.novelty(x) if self.exemplars else self._novelty(rarefied, subgroup)
+        status = np.select([subgroup < 0, subgroup >= self.majors], [UNLIKE, MINOR], USUAL)
+        return Prediction(patterns.astype(float), status, novelty)
+
+    def _novelty(self, rarefied: Matrix, subgroup: Ints) -> Floats:
         judge = np.where(subgroup < 0, self.majors, subgroup.clip(max=self.majors))
-        novelty = np.empty(len(subgroup))
+        points, novelty = self.profiler.points(rarefied), np.empty(len(subgroup))
         for index in np.unique(judge):
             rows = np.flatnonzero(judge == index)
             novelty[rows] = self.neighbourhoods[index].novelty(points[rows])
-        status = np.select([subgroup < 0, subgroup >= self.majors], [UNLIKE, MINOR], USUAL)
-        return Prediction(patterns.astype(float), status, novelty)
+        return novelty
 
     def explain(self) -> Floats:
         """Each bicluster counts alike, and within it the features that vary most."""
@@ -152,7 +161,7 @@ def fit_composite(
     study: Study, biclusters: Biclusters, settings: CompositeSettings
 ) -> CompositeModel:
     needed = np.flatnonzero(biclusters.features.any(axis=1))
-    training = make_profiles(study, NOVELTY_FEATURES, needed)
+    training = make_profiles(study, 1, needed)
     profiler, rows = training.profiler, training.rows
     members, marked = biclusters.samples[rows], biclusters.features[profiler.features]
     parent = parents(members) if settings.gate else np.full(members.shape[1], -1)
@@ -173,13 +182,9 @@ def fit_composite(
     patterns, sizes = np.unique(answers, axis=0, return_counts=True)
     order = np.lexsort((-np.arange(len(sizes)), -sizes))
     patterns, sizes = patterns[order], sizes[order]
-    subgroup = find_rows(patterns, answers)
-    groups = [
-        rows[subgroup == index] for index in np.flatnonzero(sizes >= settings.min_subgroup_size)
-    ]
-    remainder = next((index for index in range(len(groups)) if not patterns[index].any()), None)
-    neighbourhoods = fit_neighbourhoods(training, groups, remainder, study.subjects.codes)
-    return CompositeModel(settings, profiler, components, patterns, sizes, neighbourhoods, real)
+    subgroup = find_rows(patterns, answers)[np.argsort(rows)]
+    exemplars = fit_exemplars(study.x, study.scale, rows, subgroup, study.subjects.codes)
+    return CompositeModel(settings, profiler, components, patterns, sizes, (), exemplars, real)
 
 
 def _fit_component(
