@@ -9,6 +9,7 @@ import pandas as pd
 from ..._text import some
 from ..arrays import Bools, Floats, Ints
 from ..duplicates import joined
+from ..findings import Verdict
 from ..statistics.curves import pair_aucs
 from ..statistics.scores import Estimate, Scorer
 from ..study import require_filled
@@ -17,6 +18,8 @@ from .adjustment import CovariateScores, score_covariates
 from .batches import BatchScores, score_batches
 from .combiner import alone
 from .records import Classification, Validation
+
+STRONG = 0.8  # an interval that holds both this AUC and chance rules nothing out
 
 
 @dataclass
@@ -45,6 +48,11 @@ class Evaluation:
     @property
     def p_value(self) -> float | None:
         return self.permutation.get("p_value")
+
+    def verdict(self, auc: Estimate) -> Verdict:
+        if auc.is_clear:
+            return "yes"
+        return "cannot tell" if self.too_small or auc.high >= STRONG else "no"
 
 
 def evaluate(record: Classification, known: Groups | None, subjects: Groups | None) -> Evaluation:

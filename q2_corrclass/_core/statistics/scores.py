@@ -41,6 +41,10 @@ def interval(estimate: Estimate) -> str:
     return f"{low / 1000 + 0:.3f} to {high / 1000 + 0:.3f}".replace("-", "−")
 
 
+def quoted(auc: Estimate) -> str:
+    return f"AUC {shown(auc.value)}, 95% interval {interval(auc)}"
+
+
 class Scorer:
     """Scores predictions of fixed labels. Classes without a sample are left out of the means.
 
