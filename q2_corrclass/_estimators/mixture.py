@@ -135,7 +135,7 @@ class CommunityTypes(TableEstimator):
         return np.where(found.status[:, None] == EMPTY, self.weights_, found.scores)
 
     def predict_status(self, X: ArrayLike) -> NDArray[np.str_]:
-        """Each sample's status: "major", "minor", "empty", or "unknown" if unlike its type."""
+        """Each status: "major", "minor", "unknown" (unlike the training set) or "empty"."""
         return STATUSES.astype(str)[self._predict(X).status]
 
     def _predict(self, X: ArrayLike) -> Prediction:

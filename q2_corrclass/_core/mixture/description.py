@@ -9,6 +9,7 @@ from ..order import at_most
 from ..study import Study
 from ..subgroups.biclusters import BiclusterList, Biclusters
 from ..subgroups.markers import marker_rises, rises
+from ..subgroups.profiles import MAX_FEATURES, make_profiles
 from ..subgroups.protocol import patterns_of
 from ..subgroups.records import FittedSubgroups
 from ..subgroups.summary import summarise
@@ -20,7 +21,7 @@ MIN_MEMBERS = 50  # ...with at least so many of each type that has them
 
 def describe_types(study: Study, model: MixtureModel) -> tuple[BiclusterList, FittedSubgroups]:
     members = patterns_of(model.memberships(study.x), model.soft)
-    found = BiclusterList.of(Biclusters(members, _markers(study, model, members)), study.table)
+    found = BiclusterList.of(Biclusters(members, _markers(study, members)), study.table)
     return found, summarise(study, model, found, "mixture", type_fit=model.type_fit)
 
 
@@ -31,17 +32,17 @@ def for_resamples(fitted: FittedSubgroups) -> Mixture:
     return replace(fitted.model.settings, types=types, max_types=types)
 
 
-def _markers(study: Study, model: MixtureModel, members: Bools) -> Bools:
+def _markers(study: Study, members: Bools) -> Bools:
     """Features × types. A bicluster needs one, so a type without any gets its most raised."""
-    markers, profiler = np.zeros((study.x.shape[1], members.shape[1]), bool), model.profiler
+    markers = np.zeros((study.x.shape[1], members.shape[1]), bool)
     if members.shape[1]:
-        order = study.scale.order(study.x)[0]
-        drawn = at_most(order, MARKER_SAMPLES)
+        training = make_profiles(study, MAX_FEATURES)
+        order, drawn = training.rows, at_most(training.rows, MARKER_SAMPLES)
         least = [order[inside[order]][:MIN_MEMBERS] for inside in members.T]
         rows = order[np.isin(order, np.concatenate([drawn, *least]))]
-        profiles = profiler.select(profiler.rarefy(study.x[rows]))
+        profiles = training(rows)
         rise = rises(profiles - profiles.mean(axis=0), members[rows])
         marked = marker_rises(rise, members[rows], profiles.var(axis=0)) > 0
         marked[rise.argmax(axis=0), np.arange(rise.shape[1])] |= ~marked.any(axis=0)
-        markers[profiler.features] = marked
+        markers[training.profiler.features] = marked
     return markers

@@ -16,8 +16,6 @@ from ..resources import map_threads, require_memory
 from ..schema import stored
 from ..settings import Between, Seed
 from ..study import Study
-from ..subgroups.profiles import MAX_FEATURES as PROFILED
-from ..subgroups.profiles import Profiler, make_profiles
 from ..subgroups.protocol import SubgroupModel, SubgroupSettings, patterns_of
 from ..subgroups.records import TypeFit
 from .likelihood import Tally, posterior, rarefied_log_likelihood
@@ -56,7 +54,6 @@ class Mixture(SubgroupSettings, Method):
         types = _memberships(reads, fit.alpha, fit.weights, depth).argmax(axis=1)
         sizes = np.bincount(types)
         kept = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-        training = make_profiles(study, PROFILED)
         treatment = (
             study.scale.reads_note,
             f"The mixture describes {count(len(features), 'feature')}"
@@ -71,7 +68,7 @@ class Mixture(SubgroupSettings, Method):
         )
         return MixtureModel(
             self,
-            training.profiler,
+            study.preparation(),
             features,
             fit.alpha[:, kept],
             fit.weights[kept] / fit.weights[kept].sum(),
@@ -120,7 +117,7 @@ class MixtureModel(SubgroupModel):
     judges_all: ClassVar[bool] = True
 
     settings: Mixture
-    profiler: Profiler
+    preparation: Preparation
     features: Annotated[Ints, None]
     alpha: Annotated[Floats, None, "types"]  # a row for each feature, then any for the pooled rest
     weights: Annotated[Floats, "types"]
@@ -140,16 +137,12 @@ class MixtureModel(SubgroupModel):
             raise ValueError("its types are out of order")
 
     @property
-    def preparation(self) -> Preparation:  # type: ignore[override]
-        return self.profiler.preparation
-
-    @property
     def patterns(self) -> Bools:  # type: ignore[override]
         return patterns_of(np.eye(len(self.weights)), self.soft)
 
     @property
     def cells_per_sample(self) -> int:
-        return len(self.profiler.features)
+        return max(len(self.alpha), *self.exemplars.points.shape)
 
     def blank(self) -> Prediction:
         return Prediction(np.empty((0, len(self.weights))), np.empty(0, np.int64), np.empty(0))
