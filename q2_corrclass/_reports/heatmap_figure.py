@@ -27,7 +27,7 @@ STEP = 0.1  # standard deviations: a cell is one character, which keeps 20,000 s
 FIRST_CHARACTER = 40  # from which the next 51 need no escape
 SCALE = [[0, "#6b7785"], [0.5, "#ffffff"], [1, "#8f0a14"]]  # no group has these colours
 HATCHES = ("", "/", ".", "x", "-")  # for each further round of a palette
-ROW_PIXELS, STRIP_PIXELS, MIN_PIXELS, TOP_PIXELS = 14, 24, 180, 70
+ROW_PIXELS, STRIP_PIXELS, MIN_PIXELS, TOP_PIXELS = 14, 24, 180, 110
 
 
 def add_heatmap(
@@ -78,12 +78,12 @@ def add_heatmap(
     }
     pixels = max(MIN_PIXELS, ROW_PIXELS * len(columns))
     whole = pixels + STRIP_PIXELS * len(strips)
-    below = 150 if data["labels"] else 45
-    entries = sum(len(set(strip["codes"])) for strip in strips)
+    below = 150 if data["labels"] else 30
+    legend = 20 * (sum(len(set(strip["codes"])) for strip in strips) // 4 + 2)
     down = named_axis(labels, longest=44) | {"tickfont": {"size": 11}, "ticks": ""}
     layout = {
-        "height": TOP_PIXELS + whole + below + 20 * (entries // 4 + 1),
-        "margin": {"t": TOP_PIXELS, "r": 20 + 8 * max(map(len, names)), "b": below, "l": 60},
+        "height": TOP_PIXELS + whole + below + legend,
+        "margin": {"t": TOP_PIXELS, "r": 20 + 8 * max(map(len, names)), "b": below + legend},
         "yaxis": down | {"range": [len(columns) - 0.5, -0.5], "domain": [0, pixels / whole]},
         "legend": {"orientation": "h", "y": -below / whole, "yanchor": "top"}
         | {"traceorder": "normal"},

@@ -56,7 +56,9 @@ VIEWS.heatmap = ({ sample }, data) => {
   }
   const ticks = data.labels
     ? { tickvals: shown.map((_, x) => x), ticktext: data.labels, tickangle: -90 }
-    : { showticklabels: false, title: { text: "samples" } };
+    : { showticklabels: false };
+  const under = { xref: "paper", yref: "paper", x: 0.5, y: 0, yanchor: "top", showarrow: false };
+  if (!data.labels) annotations.push({ ...under, text: "samples" });
   const xaxis = { range: [-0.5, shown.length - 0.5], ticks: "", showgrid: false, zeroline: false, ...ticks };
   return { traces, layout: { xaxis, shapes, annotations }, text };
 };
