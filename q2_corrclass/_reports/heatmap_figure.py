@@ -49,13 +49,11 @@ def add_heatmap(
     most = max(1, min(MAX_BAND, MAX_ROWS // len(bands)))
     columns = np.concatenate([band.columns[:most] for band in bands])
     heights = [min(most, len(band.columns)) for band in bands]
-    labels = short_names(study.table.features[profiles.profiler.features[columns]], taxonomy)
-    owners = np.repeat([band.name for band in bands], heights)
-    again = pd.Index(labels).duplicated()
-    labels = [
-        f"{label}, in {name}" if a else label for label, name, a in zip(labels, owners, again)
-    ]
+    features = study.table.features[profiles.profiler.features[columns]]
     names = plain_names([band.name for band in bands], 20)
+    labels = plain_names(short_names(features, taxonomy), 40)
+    for row in np.flatnonzero(features.duplicated()):
+        labels[row] += f", in {np.repeat(names, heights)[row]}"
     data = {
         "cells": _characters(standardised(profiles, rows, columns)),
         "code": {"zero": FIRST_CHARACTER + round(COLOUR_RANGE / STEP), "step": STEP},
@@ -80,7 +78,7 @@ def add_heatmap(
     whole = pixels + STRIP_PIXELS * len(strips)
     below = 150 if data["labels"] else 30
     legend = 20 * (sum(len(set(strip["codes"])) for strip in strips) // 4 + 2)
-    down = named_axis(labels, longest=44) | {"tickfont": {"size": 11}, "ticks": ""}
+    down = named_axis(labels) | {"ticktext": labels, "tickfont": {"size": 11}, "ticks": ""}
     layout = {
         "height": TOP_PIXELS + whole + below + legend,
         "margin": {"t": TOP_PIXELS, "r": 20 + 8 * max(map(len, names)), "b": below + legend},
