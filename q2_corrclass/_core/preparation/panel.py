@@ -17,7 +17,7 @@ from .matching import BY_CHANCE, Preparation
 from .scale import Scale
 
 REST = "other"  # the ID under which an assay's table holds all that is not a marker
-SHALLOW = 0.1  # of the usual depth: down to here, panels lose about 0.02 of balanced accuracy
+SHALLOW = 0.1  # of the usual depth: down to here, a panel loses little
 
 
 def measured(x: Matrix, columns: Ints, scale: Scale) -> Matrix:
