@@ -70,7 +70,8 @@ def _chooser(page: Page, record: Classification, labels: Ints, scores: Floats, b
 def _curves(
     page: Page, record: Classification, truth: Evaluation, labels: Ints, scores: Floats, basis: str
 ) -> None:
-    roc, recall, tables = [DIAGONAL | {"name": "Chance", "hoverinfo": "skip"}], [], {}
+    roc, tables = [DIAGONAL | {"name": "Chance", "hoverinfo": "skip"}], {}
+    recall: list[dict[str, Any]] = []
     drawn = sorted(truth.class_aucs, key=truth.class_aucs.__getitem__)[: len(COLOURS)]
     which = (
         "each class" if len(drawn) == len(truth.class_aucs) else f"the {len(drawn)} hardest classes"
