@@ -9,7 +9,7 @@ import qiime2
 
 from q2_corrclass._core.subgroups.biclusters import Bicluster, BiclusterList
 from q2_corrclass._core.subgroups.checks import Checks
-from q2_corrclass._core.subgroups.records import Assignment, Resample
+from q2_corrclass._core.subgroups.records import Assignment, FittedSubgroups, Resample
 from q2_corrclass._examples.artifacts import ids, table_artifact
 
 SAMPLES, TAXA = np.array(ids("simulated", 500)), np.array(ids("taxon", 50))
@@ -87,6 +87,20 @@ def test_halves_of_a_gradient_are_distinct_only_together(nested, files):
     assert gut.together.tolist() == gut.subgroup.tolist()[::-1]
     assert coarse["subgroups"].distinct.tolist() == ["yes"] * 3
     assert 'tone-warning">' in fine["page"] and 'tone-warning">' not in coarse["page"]
+
+
+def test_a_minor_subgroup_between_two_opens_no_gap(actions):
+    x = habitats(0)[0][GUT]
+    rank = np.log(x[:, 24:32]).sum(axis=1).argsort().argsort()
+    samples, ends = np.array(ids("simulated", 280)), {"low": rank < 100, "high": rank >= 180}
+    items = [Bicluster(n, tuple(samples[end]), tuple(TAXA[24:32])) for n, end in ends.items()]
+    biclusters = qiime2.Artifact.import_data("Biclusters", BiclusterList(tuple(items)))
+    (model,) = actions.fit_subgroups(
+        table_artifact(x), biclusters, gate=False, min_subgroup_size=90
+    )
+    summary = model.view(FittedSubgroups).summary
+    assert len(summary.patterns) == 3
+    assert [each.distinctness.verdict for each in summary.portraits] == ["no", "no"]
 
 
 def test_known_groups_are_scored_at_both_levels(nested, files, column):

@@ -20,7 +20,7 @@ def find_gaps(
     samples between them would open a gap in any gradient.
     """
     sets = _candidates(distances, patterns)
-    size, tests = sets.sum(axis=1), {}
+    size, tests = sets.sum(axis=1), dict[int, Distinctness]()
     holds = (sets @ sets.T.astype(int) == size[:, None]) & (size > size[:, None])
     distinct, tried = size == len(distances), np.full(len(sets), -1)
     while True:
