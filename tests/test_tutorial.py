@@ -22,19 +22,29 @@ def folder(tmp_path_factory):
     return folder
 
 
-def test_the_conclusions(folder, open_report):
-    def report(name):
-        return open_report(qiime2.Visualization.load(folder / name))
+def test_the_conclusions(folder, exported):
+    def table(report, name):
+        found = exported(qiime2.Visualization.load(folder / report)) / f"{name}.tsv"
+        return pd.read_csv(found, sep="\t")
 
-    separation = report("classified/separation_plot.qzv")
-    assert separation.table("scores")["low"].min() > 0.6
-    assert re.search("differ (both|mainly) in abundance.*depth does not clearly", separation.text)
-    assert "Batch alone does not clearly" in separation.text
-    assert separation.table("features")["feature"][:10].max() <= "taxon-020"
-    pairs = report("structure.qzv").table("feature-pairs")[:10]
+    def found(report):
+        return set(table(report, "findings").query("verdict == 'yes'")["finding"])
+
+    separation = "classified/separation_plot.qzv"
+    assert table(separation, "scores")["low"].min() > 0.6
+    assert found(separation) == {
+        "separation",
+        "abundance",
+        "structure",
+        "beyond covariates",
+        "transfer",
+    }
+    assert table(separation, "features")["feature"][:10].max() <= "taxon-020"
+    assert "separation" in found("panel/report.qzv")
+    pairs = table("structure.qzv", "feature-pairs")[:10]
     assert pairs["q_value"].max() <= 0.05
     assert pairs[["feature_1", "feature_2"]].stack().between("taxon-006", "taxon-020").all()
-    assert "On 30 held-out samples" in report("new/separation_plot.qzv").text
+    assert "30 held-out samples" in table("new/separation_plot.qzv", "findings")["text"][0]
     subgroups = qiime2.Artifact.load(folder / "discovered/subgroups.qza").view(qiime2.Metadata)
     assert subgroups.to_dataframe().query("status == 'major'")["subgroup"].nunique() == 3
 

@@ -37,7 +37,9 @@ def imbalance(labels, shallow):
 
 @pytest.mark.filterwarnings("ignore:.*rows are empty")
 @parametrize_with_checks([CommunityTypes()])
-def test_estimator_checks(estimator, check):
+def test_estimator_checks(estimator, check, monkeypatch):
+    if "sparse" in check.func.__name__:  # these take whatever has predict_proba for a classifier
+        monkeypatch.delattr(CommunityTypes, "predict_proba")
     check(estimator.set_params(max_types=2, restarts=1))
 
 
@@ -68,7 +70,7 @@ def test_order_and_sparsity_change_nothing(two_depths, fitted):
     other = quick(3, max_features=100).fit(sparse.csr_matrix(x[rows][:, columns]))
     np.testing.assert_array_equal(other.labels_, fitted.labels_[rows])
     np.testing.assert_allclose(other.alpha_, fitted.alpha_[:, columns])
-    found = other.memberships(sparse.csr_matrix(x[:, columns]))
+    found = other.predict_proba(sparse.csr_matrix(x[:, columns]))
     np.testing.assert_allclose(found, fitted.predict_proba(x), atol=1e-12)
 
 

@@ -92,9 +92,14 @@ async function show(name, figure) {
     });
   }
   plot.on("plotly_relayout", (change) => Object.keys(change).some((key) => /range/.test(key)) && settle(plot));
-  addEventListener("resize", () => {
+  let resizing;
+  function refit() {
     const { width } = completed({ width: wanted }, frame);
-    if (width !== plot.layout.width) Plotly.relayout(plot, { width }).then(settle);
+    if (width !== plot.layout.width) Plotly.relayout(plot, { width }).then(Plotly.redraw).then(settle);
+  }
+  addEventListener("resize", () => {
+    clearTimeout(resizing);
+    resizing = setTimeout(refit, 150);
   });
   document.querySelector(`button[data-figure="${name}"]`).addEventListener("click", () => saveFigure(frame));
 }
