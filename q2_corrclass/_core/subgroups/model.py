@@ -24,6 +24,7 @@ from .markers import fence, precision
 from .profiles import COPIES, Profiler, Profiles, make_profiles
 from .protocol import SubgroupModel, SubgroupSettings
 
+LEAST_DEEP = 3  # samples on each side, from which a classifier can do without the shallow ones
 DOUBT = 0.5  # of the way between two patterns: a sample this near to a real one always takes it
 
 Learner = Literal["svm", "rf", "dlda"]
@@ -196,6 +197,9 @@ def _fit_component(
     settings: CompositeSettings,
 ) -> Component:
     among, columns = members[:, parent] | (parent < 0), np.flatnonzero(marked)
+    deep = among & ~training.shallow[training.rows]
+    if settings.gate and np.bincount(members[deep, index], minlength=2).min() >= LEAST_DEEP:
+        among = deep  # or a classifier may learn to tell failed libraries
     inside = members[among, index]
     if inside.all() or not inside.any():  # all its members, or all the others, are held out
         return Component(columns, Constant(bool(inside.any())), None, parent)
