@@ -25,6 +25,7 @@ class Biclusters:
 
     samples: Bools
     features: Bools
+    profiles: Profiles | None = None  # in which they were found
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,7 @@ class SearchSettings(Settings):
             found = Coclustering(profiles, size, number, self.random_state)
         features = np.zeros((study.x.shape[1], found.features.shape[1]), bool)
         features[training.profiler.features] = found.features
-        return Biclusters(_extend(training, found), features)
+        return Biclusters(_extend(training, found), features, training)
 
 
 def _extend(training: Profiles, found: Search | Coclustering) -> Bools:

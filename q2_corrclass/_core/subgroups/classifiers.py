@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
+from sklearn import config_context
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
-from ..arrays import Bools, Floats, Ints, check_codes, row_blocks
+from ..arrays import Bools, Floats, Ints, check_codes, row_blocks, row_squares
 from ..order import at_most
 from ..schema import stored
 
@@ -40,7 +40,9 @@ class SupportVectors:
         gamma = 1 / (x.shape[1] * x.var() or 1)
 
         def solve(rows: Ints) -> tuple[SupportVectors, Ints]:
-            fitted = SVC(kernel="precomputed").fit(rbf_kernel(x[rows], gamma=gamma), members[rows])
+            block = x[rows]
+            with config_context(assume_finite=True, skip_parameter_validation=True):
+                fitted = SVC(kernel="precomputed").fit(_kernel(block, block, gamma), members[rows])
             support, intercept = rows[fitted.support_], float(fitted.intercept_[0])
             return cls(x[support], fitted.dual_coef_[0], intercept, gamma), support
 
@@ -53,13 +55,22 @@ class SupportVectors:
 
     def decide(self, x: Floats) -> Floats:
         sums = [
-            rbf_kernel(x[rows], self.vectors, gamma=self.gamma) @ self.coefficients
+            _kernel(x[rows], self.vectors, self.gamma) @ self.coefficients
             for rows in row_blocks(len(x), len(self.vectors))
         ]
         return np.concatenate(sums) + self.intercept
 
     def predict(self, x: Floats) -> Bools:
         return self.decide(x) > 0
+
+
+def _kernel(x: Floats, y: Floats, gamma: float) -> Floats:
+    """As scikit-learn's `rbf_kernel`, whose checks cost more than a small table's kernel."""
+    cells = x @ y.T
+    cells *= 2 * gamma
+    cells -= gamma * row_squares(x)[:, None]
+    cells -= gamma * row_squares(y)
+    return np.exp(cells, out=cells)
 
 
 @stored("forest")

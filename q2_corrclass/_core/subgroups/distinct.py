@@ -187,7 +187,7 @@ def _shortfall(counts: Floats, place: Floats) -> Floats:
     the middle window stands at `place` between 0 and 1. The means are `counts + t * slopes`."""
     counts, slopes = counts + TINY, np.array([place - 1, np.ones_like(place), -place])
     low, high = np.zeros_like(place), np.minimum(counts[0] / (1 - place), counts[2] / place)
-    for _ in range(20):
+    for _ in range(12):
         t = (low + high) / 2
         short = (slopes * np.log(counts + t * slopes)).sum(axis=0) < 0
         low, high = np.where(short, t, low), np.where(short, high, t)

@@ -42,11 +42,14 @@ class Division:
         self.points, self.axes = principal_axes(self.centred)
         squares = np.square(self.points).sum(axis=0)
         usual = self.variance.clip(max=np.sort(self.variance[self.variance > 0])[-DOMINANT:][0])
-        if squares[0] <= NOISE_MARGIN * noise_edge(usual, len(own)):
+        signal = np.count_nonzero(squares > NOISE_MARGIN * noise_edge(usual, len(own)))
+        if not signal:
             return
         neighbours = nearest(self.points)
         guides = np.sort(np.argsort(-squares @ np.square(self.axes), kind="stable")[:GUIDES])
-        members, rise = self._mark(self._refine(seeds(self.points), neighbours, guides))
+        members, rise = self._mark(
+            self._refine(seeds(self.points[:, : signal + 1], self.points), neighbours, guides)
+        )
         if not members.shape[1]:
             return
         weights, self.cloud = _weights(rise, self.variance), Cloud(own, profiler, len(among))
@@ -61,20 +64,22 @@ class Division:
         centred = profiles - self.mean
         level = levels(self.scores, self.members, centred @ self.weights)
         voted = vote(level, self.members, nearest(self.points, centred @ self.axes.T))
-        return Patterns.of(self.members, self.cloud.points).settle(
-            voted, self.cloud.place(profiles)
-        )
+        real = Patterns.of(self.members, self.cloud.points)
+        return real.settle(voted, self.cloud.place(profiles))
 
     def _refine(self, members: Bools, neighbours: Ints, guides: Ints) -> Bools:
         """Alternate between the features raised in a set and the samples that belong with them."""
         centred, variance, settled = self.centred[:, guides], self.variance[guides], []
+        seen: set[bytes] = set()  # a set that was met before would only go the same way again
         for _ in range(MAX_ROUNDS):
             members, rise = self._mark(members, centred, variance)
             voted = vote(levels(centred @ _weights(rise, variance), members), members, neighbours)
             moved = (voted != members).any(axis=0)
             settled.append(members[:, ~moved])
-            members = voted[:, moved]
-            if not moved.any():
+            seen.update(column.tobytes() for column in members.T)
+            fresh = np.array([column.tobytes() not in seen for column in voted.T], bool)
+            members = voted[:, fresh]
+            if not fresh.any():
                 break
         return np.hstack([*settled, members])
 

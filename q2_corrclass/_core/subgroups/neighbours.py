@@ -1,9 +1,8 @@
 """Which samples are most alike, judged by their directions along the leading singular vectors."""
 
 import numpy as np
-from sklearn.neighbors import NearestNeighbors
 
-from ..arrays import Bools, Floats, Ints
+from ..arrays import CACHED_CELLS, Bools, Floats, Ints, row_blocks
 
 MAX_NEIGHBOURS = 10
 MIN_NEIGHBOURS = 3
@@ -18,8 +17,17 @@ def directions(points: Floats) -> Floats:
 def nearest(points: Floats, others: Floats | None = None) -> Ints:
     """For each of `others`, its nearest points in order. By default, each point's but itself."""
     count = min(max(len(points) // SAMPLES_PER_NEIGHBOUR, MIN_NEIGHBOURS), MAX_NEIGHBOURS)
-    index = NearestNeighbors(n_neighbors=count, algorithm="brute").fit(directions(points))
-    return index.kneighbors(None if others is None else directions(others), return_distance=False)
+    known = directions(points).astype(np.float32)
+    asked = known if others is None else directions(others).astype(np.float32)
+    found = np.empty((len(asked), min(count, len(points) - 1)), np.int64)
+    for block in row_blocks(len(asked), len(known), CACHED_CELLS * 8):
+        cosines, rows = asked[block] @ known.T, np.arange(block.stop - block.start)
+        if others is None:
+            cosines[rows, rows + block.start] = -np.inf
+        for place in found[block].T:  # for so few, faster than a partition
+            place[:] = cosines.argmax(axis=1)
+            cosines[rows, place] = -np.inf
+    return found
 
 
 def vote(level: Floats, members: Bools, neighbours: Ints) -> Bools:

@@ -65,20 +65,27 @@ class Profiles:
     examined: Ints  # rows that are not shallow, and no more than MAX_SAMPLES of them
     shallow: Bools  # too few reads to be rarefied to the common depth
     rarefied: Matrix
+    columns: Ints  # of the whole table, in an order set by content
 
     def __call__(self, rows: Ints, columns: Ints | slice = slice(None)) -> Floats:
         return self.profiler.select(self.rarefied[rows], columns)
 
 
-def make_profiles(study: Study, max_features: int, needed: Ints | None = None) -> Profiles:
-    """Over the `max_features` most variable features (0 for all), and any that are `needed`."""
+def make_profiles(
+    study: Study, max_features: int, needed: Ints | None = None, like: Profiles | None = None
+) -> Profiles:
+    """Over the `max_features` most variable features (0 for all), and any that are `needed`.
+
+    Profiles of the same study that are `like` them spare the cost of ordering and rarefying it.
+    """
     from sklearn.utils.sparsefuncs import mean_variance_axis
 
     x, scale = study.x, study.scale
-    (rows, columns), reads = scale.order(x), scale.reads(x)
+    (rows, columns), reads = (like.rows, like.columns) if like else scale.order(x), scale.reads(x)
     depth = common_depth(reads)
     shallow = reads < depth
-    examined, rarefied = at_most(rows[~shallow[rows]], MAX_SAMPLES), scale.rarefied(x, depth)
+    examined = at_most(rows[~shallow[rows]], MAX_SAMPLES)
+    rarefied = like.rarefied if like else scale.rarefied(x, depth)
     block = rarefied[examined]
     moments = mean_variance_axis(block, 0) if sparse.issparse(x) else (block.mean(0), block.var(0))
     mean, deviation = moments[0], np.sqrt(moments[1])
@@ -95,4 +102,4 @@ def make_profiles(study: Study, max_features: int, needed: Ints | None = None) -
     )
     deviation = np.where(varies, deviation, 1)[features]
     profiler = Profiler(study.preparation(), depth, features, mean[features], deviation)
-    return Profiles(profiler, rows, examined, shallow, rarefied)
+    return Profiles(profiler, rows, examined, shallow, rarefied, columns)

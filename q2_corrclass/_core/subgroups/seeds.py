@@ -13,10 +13,11 @@ BRANCHES = 20  # the top splits of the tree of samples, whose two sides are seed
 MAX_LEAVES = 1000  # the tree is quadratic in them; any other sample goes with its nearest
 
 
-def seeds(points: Floats) -> Bools:
-    """Samples × seeds, from the samples' places along their leading axes."""
-    left = points / np.linalg.norm(points, axis=0)
-    return np.column_stack(_rotated_seeds(left) + _branch_seeds(points))
+def seeds(strong: Floats, points: Floats) -> Bools:
+    """Samples × seeds, from the samples' places along their leading axes, of which the `strong`
+    ones stand above the noise."""
+    left = strong / np.linalg.norm(strong, axis=0)
+    return np.column_stack(_rotated_seeds(left) + _branch_seeds(points, left.shape[1]))
 
 
 def _rotated_seeds(left: Floats) -> list[Bools]:
@@ -26,7 +27,7 @@ def _rotated_seeds(left: Floats) -> list[Bools]:
     return upper + [~side for side in upper]
 
 
-def _branch_seeds(points: Floats) -> list[Bools]:
+def _branch_seeds(points: Floats, strong: int) -> list[Bools]:
     """The main branches of Ward's tree, which reach groups that are broad but keep together."""
     unit = directions(points)
     leaves = unit[at_most(np.arange(len(unit)), MAX_LEAVES)]
@@ -34,7 +35,9 @@ def _branch_seeds(points: Floats) -> list[Bools]:
     below = np.eye(2 * len(leaves) - 1, len(leaves), dtype=bool)
     for node, (left, right) in enumerate(joins, len(leaves)):
         below[node] = below[left] | below[right]
-    return list(below[joins[-BRANCHES:].ravel()][:, (unit @ leaves.T).argmax(axis=1)])
+    return list(
+        below[joins[-min(BRANCHES, 2 * strong) :].ravel()][:, (unit @ leaves.T).argmax(axis=1)]
+    )
 
 
 def _upper_side(values: Floats) -> Bools:
@@ -45,7 +48,7 @@ def _upper_side(values: Floats) -> Bools:
     return values > ordered[between.argmax()]
 
 
-def _varimax(vectors: Floats, rounds: int = 50, tolerance: float = 1e-4) -> Floats:
+def _varimax(vectors: Floats, rounds: int = 20, tolerance: float = 1e-3) -> Floats:
     rotated, last = vectors, 0.0
     for _ in range(rounds):
         squares = rotated * rotated

@@ -85,8 +85,10 @@ def _is_new(inside: Bools, others: Bools) -> bool:
 
 def _is_one_kind(profiles: Floats, whole: Bools, parts: Bools) -> bool:
     """Whether few of its samples are in parts that have nothing in common with the rest of it."""
-    foreign = [not _are_kin(profiles, part[:, None], whole) for part in parts.T]
-    return bool(parts[whole][:, np.array(foreign, bool)].any(axis=1).mean() <= STRAYS)
+    if not parts.size:
+        return True
+    first, rest = np.split(_raised(profiles, np.c_[parts, whole[:, None] & ~parts], whole), 2)
+    return bool(parts[whole][:, (first * rest).sum(axis=1) < SHARED].any(axis=1).mean() <= STRAYS)
 
 
 def _are_linked(neighbours: Ints, parts: Bools, whole: Bools) -> bool:
@@ -98,14 +100,16 @@ def _are_linked(neighbours: Ints, parts: Bools, whole: Bools) -> bool:
 
 def _are_kin(profiles: Floats, parts: Bools, whole: Bools) -> bool:
     """Whether the parts of a whole, with what they leave of it, have the same features raised."""
-    sides = np.c_[
-        parts & (parts.sum(axis=1, keepdims=True) == 1), whole & ~parts.any(axis=1), ~whole
-    ].T.astype(np.float32)
-    sizes = sides.sum(axis=1, keepdims=True)
-    means = sides @ profiles / sizes.clip(min=1)
-    errors = np.sqrt(
-        (sides @ np.square(profiles) / sizes.clip(min=1) - means**2).clip(min=0) / sizes.clip(min=1)
-    )
-    raised = directions((means[:-1] - means[-1] - errors[:-1] - errors[-1]).clip(min=0))
-    pairs = np.triu(sizes[:-1] * sizes[:-1].T, 1)
+    sides = np.c_[parts & (parts.sum(axis=1, keepdims=True) == 1), whole & ~parts.any(axis=1)]
+    raised, sizes = _raised(profiles, sides, whole), sides.sum(axis=0)
+    pairs = np.triu(np.outer(sizes, sizes), 1)
     return bool((raised @ raised.T * pairs).sum() >= SHARED * pairs.sum())
+
+
+def _raised(profiles: Floats, parts: Bools, whole: Bools) -> Floats:
+    """The direction in which each part rises above the samples outside, beyond its error."""
+    sides = np.c_[parts, ~whole].T.astype(np.float32)
+    sizes = sides.sum(axis=1, keepdims=True).clip(min=1)
+    means, squares = (sides @ cells / sizes for cells in (profiles, np.square(profiles)))
+    errors = np.sqrt((squares - means**2).clip(min=0) / sizes)
+    return directions((means[:-1] - means[-1] - errors[:-1] - errors[-1]).clip(min=0))
