@@ -8,9 +8,12 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from ..arrays import Bools, Floats, Ints
+from ..preparation.scale import Scale
 from ..schema import stored
 from ..statistics.agreement import pattern_numbers
-from .distinct import parted
+from .distinct import DIP, parted, parted_as_mixed
+
+FAR_DIP = 0.25  # stricter than the usual dip: a bridge was cut where it happened to be thinnest
 
 
 @stored("real-patterns")
@@ -33,11 +36,15 @@ class Patterns:
         own = own == np.arange(own.max() + 1)
         return cls(members[own.argmax(axis=0)], own.T @ places / own.sum(axis=0)[:, None])
 
+    def nearest(self, places: Floats) -> tuple[Ints, Floats]:
+        """Each sample's nearest real pattern, and the distance to it."""
+        distances = cdist(places, self.centres)
+        return distances.argmin(axis=1), distances.min(axis=1)
+
     def strays(self, answers: Bools, places: Floats) -> tuple[Ints, Ints, Floats]:
         """The samples with another pattern, the nearest real one, and the distance to it."""
         rows = np.flatnonzero(find_rows(self.patterns, answers) < 0)
-        distances = cdist(places[rows], self.centres)
-        return rows, distances.argmin(axis=1), distances.min(axis=1)
+        return rows, *self.nearest(places[rows])
 
     def settle(self, answers: Bools, places: Floats) -> Bools:
         rows, nearest, distance = self.strays(answers, places)
@@ -55,6 +62,19 @@ def on_boundaries(members: Bools, level: Floats) -> Bools:
         if shared.any() and not all(parted(shared, side, score) for side, score in sides):
             found |= shared
     return found
+
+
+def is_bridge(profiles: Floats, among: Bools, members: Bools, level: Floats, scale: Scale) -> bool:
+    """Whether a set found `among` some samples is only on the way from them to samples outside,
+    which have more of its markers: a valley must then part it from both."""
+    if members.mean() > 0.5:  # a core, which would leave the bridge over
+        members, level = ~members, 1 - level
+    inside, beyond = among.copy(), ~among & (level > 1)
+    inside[among] = members
+    if beyond.sum() < inside.sum():
+        return False
+    sides = (among, DIP), (beyond, FAR_DIP)
+    return not all(parted_as_mixed(profiles, inside, side, scale, dip) for side, dip in sides)
 
 
 def find_rows(known: Bools, patterns: Bools) -> Ints:

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats
 from ..findings import Verdict
+from ..preparation.scale import Scale
 from ..schema import stored
 from ..study import Study
 from .axes import denoised_axes
@@ -137,14 +138,34 @@ class Cloud:
         both = few | others
         if others.sum() < 2 or self.scale.richness_alone(self.profiles[both], few[both]):
             return 0.0
+        line = self.points @ (self.points[few].mean(axis=0) - self.points[others].mean(axis=0))
+        on_the_way = np.count_nonzero(line[~both] > line[few].mean()) >= few.sum()
+        if (
+            on_the_way
+            and self.scale.relative
+            and not parted_as_mixed(self.profiles, few, others, self.scale)
+        ):
+            return 0.0
         points, members = self.points[both], few[both, None]
         return float(valleys(_held_out_scores(points, members), members, DIP)[0])
 
 
-def parted(few: Bools, others: Bools, score: Floats) -> bool:
+def parted(few: Bools, others: Bools, score: Floats, dip: float = DIP) -> bool:
     """Whether the `few` are a heap of their own above the `others`, on a score that is given."""
     both = few | others
-    return not few[both].all() and valleys(score[both, None], few[both, None], DIP)[0] >= SUGGESTIVE
+    return not few[both].all() and valleys(score[both, None], few[both, None], dip)[0] >= SUGGESTIVE
+
+
+def parted_as_mixed(
+    profiles: Floats, few: Bools, others: Bools, scale: Scale, dip: float = DIP
+) -> bool:
+    """The same along the line between the two, on the scale on which samples mix. Roots and
+    logarithms would make a heap of the even mixtures of two communities."""
+    both = few | others
+    x, few = profiles[both] ** (2 if scale.relative else 1), few[both]
+    return not few.all() and parted(
+        few, ~few, x @ (x[few].mean(axis=0) - x[~few].mean(axis=0)), dip
+    )
 
 
 def _held_out_scores(points: Floats, members: Bools) -> Floats:

@@ -1,12 +1,14 @@
 """One level of the search: seeds are refined into candidates, and the distinct ones are kept."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import optimize
 
 from ..arrays import Bools, Floats, Ints
 from ..statistics.agreement import pattern_numbers
 from .axes import principal_axes
-from .boundaries import Patterns, on_boundaries
+from .boundaries import Patterns, is_bridge, on_boundaries
 from .distinct import SUGGESTIVE, Cloud
 from .markers import fence, levels, marker_rises, precision, rises
 from .neighbours import nearest, vote
@@ -54,8 +56,12 @@ class Division:
             return
         weights, self.cloud = _weights(rise, self.variance), Cloud(own, profiler, len(among))
         scores = profiles @ weights
-        level = levels(scores[among], members, np.r_[scores[among], scores[~among]])
-        kept = select(self.cloud, members, rise, level, neighbours, known[among])
+        level = levels(scores[among], members, scores)
+
+        def bridges(index: int) -> bool:
+            return is_bridge(profiles, among, members[:, index], level[:, index], self.cloud.scale)
+
+        kept = select(self.cloud, members, rise, neighbours, known[among], bridges)
         self._keep(members[:, kept[:most]], most)
         del self.centred, self.cloud.profiles
 
@@ -98,54 +104,67 @@ class Division:
         return members[:, marked], rise[:, marked]
 
     def _keep(self, members: Bools, most: int) -> None:
-        """Settle the boundaries, and give up the smallest sets that are not distinct after that."""
+        """Settle the boundaries in the first way that leaves every set distinct. If none does,
+        give up the smallest set that failed."""
         while count := members.shape[1]:
-            settled, rise = self._mark(self._settle(members, count < most))
-            sound = np.array(
-                [test.verdict == "yes" for test in self.cloud.test_together(settled)], bool
-            )
-            if len(sound) >= count and sound[:count].all():
-                self.members, rise = settled[:, sound], rise[:, sound]
-                self.features, self.weights = rise > 0, _weights(rise, self.variance)
-                self.scores = self.centred @ self.weights
-                return
-            members = np.delete(
-                members, np.flatnonzero(~sound[:count])[-1] if len(sound) >= count else -1, axis=1
-            )
+            failed = count - 1
+            for way in self._settlements(members, count < most):
+                settled, rise = self._mark(way)
+                if not np.array_equal(settled[:, :count], way[:, :count]):
+                    continue
+                sound = np.array([t.verdict == "yes" for t in self.cloud.test_together(settled)])
+                if sound[:count].all():
+                    self.members, rise = settled[:, sound], rise[:, sound]
+                    self.features, self.weights = rise > 0, _weights(rise, self.variance)
+                    self.scores = self.centred @ self.weights
+                    return
+                failed = np.flatnonzero(~sound[:count])[-1]
+            members = np.delete(members, failed, axis=1)
 
     def _level(self, members: Bools) -> Floats:
         rise = marker_rises(rises(self.centred, members), members, self.variance)
         return levels(self.centred @ _weights(rise, self.variance), members)
 
-    def _settle(self, members: Bools, room: bool) -> Bools:
-        """What several biclusters leave over is their edges, or else a subgroup, which becomes one
-        more bicluster if it has markers and there is `room`."""
+    def _settlements(self, members: Bools, room: bool) -> Iterator[Bools]:
+        """What several biclusters leave over may be a subgroup, which becomes one more bicluster if
+        it has markers and there is `room`. Else it is their edges, or failing that, background."""
         if members.shape[1] == 1:
-            return members
-        level = self._level(members)
-        # Samples with half the signal fall on either side, though they may be a heap of their own.
-        cores = members & (level >= [fence(s[inside], 0) for s, inside in zip(level.T, members.T)])
-        for kept in (cores, members):
-            edges, left = on_boundaries(kept, level), ~kept.any(axis=1)
-            pattern = np.where(edges, -1, pattern_numbers(kept))
+            yield members
+            return
+        level, points = self._level(members), self.cloud.points
+
+        def settled(sets: Bools, edges: Bools) -> Bools:
+            return (
+                sets
+                if edges.all()
+                else Patterns.of(sets[~edges], points[~edges]).settle(sets, points)
+            )
+
+        for sets in (_cores(members, level), members):
+            edges, left = on_boundaries(sets, level), ~sets.any(axis=1)
+            pattern = np.where(edges, -1, pattern_numbers(sets))
             larger = pattern == np.flatnonzero(np.bincount(pattern[~edges]) > left.sum())[:, None]
-            if kept is members and not len(larger):
-                break  # plain background
             apart = (self.cloud.between(left, other) >= SUGGESTIVE for other in larger)
             if left.sum() >= self.min_size and len(larger) and all(apart):
-                kept = np.c_[kept, left] if room and self._has_markers(left) else kept
-                break
-        else:
-            edges |= left
-        if edges.all():
-            return kept
-        points = self.cloud.points
-        return Patterns.of(kept[~edges], points[~edges]).settle(kept, points)
+                yield settled(
+                    np.c_[sets, left] if room and self._has_markers(left) else sets, edges
+                )
+        if len(larger):
+            yield settled(members, edges | left)
+        yield settled(members, edges)
 
     def _has_markers(self, inside: Bools) -> bool:
         """Markers that pick out most of these samples and few others, which a chance one cannot."""
         picked = self._level(inside[:, None])[:, 0] > 0.5
         return bool(np.count_nonzero(picked & inside) > np.count_nonzero(picked != inside) / 2)
+
+
+def _cores(members: Bools, level: Floats) -> Bools:
+    """The sets without the samples that have half their signal, which the vote puts on either
+    side, though they may be a heap of their own."""
+    cores = members & (level >= [fence(s[inside], 0) for s, inside in zip(level.T, members.T)])
+    real = Patterns.of(cores, level)
+    return cores & real.patterns[real.nearest(level)[0]].any(axis=1, keepdims=True)
 
 
 def _weights(rise: Floats, variance: Floats) -> Floats:

@@ -25,6 +25,7 @@ from .profiles import COPIES, Profiler, Profiles, make_profiles
 from .protocol import SubgroupModel, SubgroupSettings
 
 LEAST_DEEP = 3  # samples on each side, from which a classifier can do without the shallow ones
+REMNANT = 5  # samples, as in the paper's least subgroup
 DOUBT = 0.5  # of the way between two patterns: a sample this near to a real one always takes it
 
 Learner = Literal["svm", "rf", "dlda"]
@@ -177,8 +178,7 @@ def fit_composite(
     answers, level = (np.vstack(part) for part in zip(*parts))
     real = None
     if settings.gate and components:
-        real = Patterns.of(members, level)
-        real = replace(real, reach=real.strays(answers, level)[2].max(initial=DOUBT) + ROUNDING)
+        real = _real_patterns(members, answers, level)
         answers = real.settle(answers, level)
     patterns, sizes = np.unique(answers, axis=0, return_counts=True)
     order = np.lexsort((-np.arange(len(sizes)), -sizes))
@@ -186,6 +186,19 @@ def fit_composite(
     subgroup = find_rows(patterns, answers)[np.argsort(rows)]
     exemplars = fit_exemplars(study.x, study.scale, rows, subgroup, study.subjects.codes)
     return CompositeModel(settings, profiler, components, patterns, sizes, (), exemplars, real)
+
+
+def _real_patterns(members: Bools, answers: Bools, level: Floats) -> Patterns:
+    """Those of the biclusters, less any of which the classifiers can find only a remnant. They
+    reach far enough for every training sample to settle."""
+    real = Patterns.of(members, level)
+    given, found = (
+        np.bincount(find_rows(real.patterns, each) + 1, minlength=len(real.patterns) + 1)[1:]
+        for each in (members, real.settle(answers, level))
+    )
+    kept = (found >= np.minimum(given, REMNANT)) | (found == found.max())
+    real = Patterns(real.patterns[kept], real.centres[kept])
+    return replace(real, reach=float(real.strays(answers, level)[2].max(initial=DOUBT)) + ROUNDING)
 
 
 def _fit_component(

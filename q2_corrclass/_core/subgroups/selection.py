@@ -1,10 +1,12 @@
 """Which of the distinct candidates add something to the rest."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..statistics.agreement import pattern_numbers
-from .distinct import Cloud, parted
+from .distinct import Cloud
 from .hierarchy import CONTAINED
 from .neighbours import directions, mixing
 
@@ -18,18 +20,16 @@ SHARED = 0.15  # the cosine between the rises of two sets that are of one kind
 
 
 def select(
-    cloud: Cloud, members: Bools, rise: Floats, level: Floats, neighbours: Ints, known: Bools
+    cloud: Cloud,
+    members: Bools,
+    rise: Floats,
+    neighbours: Ints,
+    known: Bools,
+    bridges: Callable[[int], bool],
 ) -> list[int]:
     """The columns of `members` to keep, the largest first. None lies inside another: that is left
-    to the search within it. `level` goes on with the samples that are outside the `cloud`."""
-    tests, (own, outside) = cloud.test(members), np.split(level, [len(members)])
-
-    def stands(index: int) -> bool:
-        test, inside = tests[index], members[:, index]
-        if test.verdict != "yes":
-            return False
-        on_the_way_out = np.count_nonzero(outside[:, index] > 1) >= inside.sum()
-        return not on_the_way_out or parted(inside, ~inside, own[:, index])
+    to the search within it. `bridges` tells the columns that only lead to samples elsewhere."""
+    tests = cloud.test(members)
 
     def merit(index: int) -> float:
         """Weighting fully by size would favour unions of unrelated subgroups."""
@@ -40,11 +40,16 @@ def select(
     def fits(index: int, beside: Bools) -> bool:
         """A set that is merely what those beside it leave over has a place, to show its markers."""
         inside = members[:, index]
-        if beside[inside].any(axis=1).mean() <= APART:
-            return _is_new(inside, known)
-        return tests[index].separation >= CLEAN and _is_new(inside, np.c_[known, beside])
+        apart = beside[inside].any(axis=1).mean() <= APART
+        return (
+            (apart or tests[index].separation >= CLEAN)
+            and _is_new(inside, known if apart else np.c_[known, beside])
+            and not bridges(index)
+        )
 
-    ranked = sorted(filter(stands, range(len(tests))), key=merit, reverse=True)
+    ranked = sorted(
+        (i for i, test in enumerate(tests) if test.verdict == "yes"), key=merit, reverse=True
+    )
     size, shared = members.sum(axis=0), members.T.astype(float) @ members
     holds = shared >= (1 - STRAYS) * size  # the row holds the column
     kept: list[int] = []
