@@ -124,14 +124,23 @@ def cohorts(data, repeats=5):
         settings = replace(DEFAULT, random_state=seed)
         for code, name in enumerate(study.batches.names):
             out = study.batches.codes == code
-            model, x = settings.fit(study.rows(~out)), settings.as_scored(study, out)
-            alone, centred, by_class = (
-                model.predict_matched(x, True, groups_of(batches, "batch"))
-                for batches in (None, np.zeros(out.sum()), labels[out])
+            model, x, whole = settings.fit(study.rows(~out)), study.x[out], np.zeros(out.sum())
+            alone, centred, by_class, matched = (
+                model.predict_matched(new, True, groups_of(batches, "batch"))
+                for new, batches in (
+                    (x, None),
+                    (x, whole),
+                    (x, labels[out]),
+                    (settings.as_scored(study, out), whole),
+                )
             )
-            scored = scores(labels[out], centred.scores)
+            scored, thinned = (scores(labels[out], each.scores) for each in (centred, matched))
             rows.append(
                 {"cohort": name, "AUC": scored["AUC"], "accuracy": scored["balanced accuracy"]}
+                | {
+                    "AUC, matched": thinned["AUC"],
+                    "accuracy, matched": thinned["balanced accuracy"],
+                }
                 | {"accuracy, alone": scores(labels[out], alone.scores)["balanced accuracy"]}
                 | {"taken for one class": np.mean(centred.centring == ONE_SIDED)}
                 | {"one class caught": np.mean(by_class.centring == ONE_SIDED)}

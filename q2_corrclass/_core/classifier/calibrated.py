@@ -12,7 +12,7 @@ from ..preparation.scale import Scale
 from ..schema import stored
 from .abundance import Abundance, fit_abundance
 from .centring import Centres, fit_centres
-from .combiner import EVIDENCE, Combiner, fit_combiner
+from .combiner import BATCHES_MIX, EVIDENCE, USUAL_MIX, Combiner, fit_combiner
 from .coordinates import Axes, Coordinates
 from .drift import Drift, fit_drift
 from .ranks import Ranks, fit_ranks
@@ -142,7 +142,8 @@ def fit_calibrated(
         held_out, known, worth = evidence(views), labels, weights
     linear = held_out[..., EVIDENCE.index("abundance")], known, worth
     centres = fit_centres(found, labels, weights, evidence.abundance, linear)
-    combiner = fit_combiner(held_out, known, worth, bool(parts))
+    start = USUAL_MIX if groups.batches is None else BATCHES_MIX
+    combiner = fit_combiner(held_out, known, worth, bool(parts), start)
     return Calibrated(axes.dominant, ranking, kernel, evidence, combiner, drift, centres)
 
 

@@ -15,6 +15,9 @@ EVIDENCE = ("similarity", "abundance", "structure", "distortion")
 # A small study cannot settle four weights, so they start from what usually works and move as far
 # as the held-out samples demand. Evidence is in units of two standard deviations.
 USUAL_MIX = np.array([0.8, 0.6, 0.03, 0.01])
+# Similar samples are mostly of one batch, which flatters similarity in the inner folds. Linear
+# evidence carries over to a new batch better.
+BATCHES_MIX = np.array([0.4, 1.0, 0.03, 0.01])
 MIX_DEVIATION = np.array([0.15, 0.18, 0.35, 0.1])
 # Only φ may count against a class: a sample that lies along a class's main axes moves them most.
 LEAST_MIX = (0.05, 0.0, 0.0, None)
@@ -48,7 +51,9 @@ class Combiner:
         return np.exp(log_softmax(standardised @ self.weights + self.offsets, axis=1))
 
 
-def fit_combiner(evidence: Floats, labels: Ints, weights: Floats, held_out: bool) -> Combiner:
+def fit_combiner(
+    evidence: Floats, labels: Ints, weights: Floats, held_out: bool, start: Floats
+) -> Combiner:
     """Penalised multinomial regression. Evidence that was not `held_out` only sets the units."""
     weights = weights if held_out else np.full(len(labels), 1e-9)
     evidence, fractions = _relative(evidence), weights / weights.sum()
@@ -59,7 +64,7 @@ def fit_combiner(evidence: Floats, labels: Ints, weights: Floats, held_out: bool
     scale = 0.5 / np.maximum(deviation, LEAST_DEVIATION + small)
     standardised = (evidence - centre) * scale
     truth = np.eye(classes)[labels] * weights[:, None]
-    usual = np.r_[0, USUAL_MIX, np.zeros(classes)]
+    usual = np.r_[0, start, np.zeros(classes)]
     deviations = np.r_[CONFIDENCE_DEVIATION, MIX_DEVIATION, np.full(classes, OFFSET_DEVIATION)]
 
     def unpack(parameters: Floats) -> tuple[float, Floats, Floats]:
