@@ -97,7 +97,7 @@ class Drawing:
             "xaxis2": {"title": {"text": EFFECT}, "domain": [0.44, 1], "nticks": 6},
             "shapes": [chance | {"y0": 0, "y1": 1, "line": {"color": GREY, "dash": "dash"}}],
             "showlegend": True,
-            "legend": {"traceorder": "normal"},
+            "legend": {"traceorder": "normal", "orientation": "h", "y": 1, "yanchor": "bottom"},
         }
         caption += " Right: how well each one alone sets its highest class apart (95% interval)."
         page.figure(name, bars + traces, layout, caption=caption)

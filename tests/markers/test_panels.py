@@ -144,6 +144,12 @@ def test_shallow_samples_and_those_of_markers_alone_are_marked(planted, panel):
     assert (panel.predict(table_of(x)).status == UNLIKE).tolist() == [False, True, True]
 
 
+def test_another_habitat_is_marked(planted, panel):
+    foreign = nulls.population(7, samples=20, features=120)
+    own, other = (panel.predict(table_of(x)).status == UNLIKE for x in (planted[0], foreign))
+    assert own.mean() < 0.05 and other.mean() > 0.8
+
+
 def test_continuous_markers_need_no_other_feature(planted):
     whole = table_of(np.log1p(planted[0]) - 2.5)
     panel = PanelSettings(markers=4).fit(study_of(whole.x, planted[1]))

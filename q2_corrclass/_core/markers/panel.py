@@ -1,6 +1,6 @@
 """A classifier of a few markers, whose formula can be worked out by hand."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -10,7 +10,8 @@ from ..arrays import Floats, Ints, Matrix, dense
 from ..classifier.calibrated import Grouping, inner_folds
 from ..classifier.combiner import EVIDENCE
 from ..classifier.linear_algebra import class_means
-from ..classifier.model import ClassifierSettings
+from ..classifier.model import MAX_FEATURES, ClassifierSettings
+from ..classifier.novelty import ClassProfiles
 from ..classifier.weights import crossed_batches, sample_weights
 from ..model import USUAL, Model, Prediction
 from ..preparation.panel import PanelPreparation, measured
@@ -36,7 +37,9 @@ class PanelSettings(ClassifierSettings):
 
     def fit(self, study: Study) -> "Panel":  # type: ignore[override]
         panels, size = self.fit_sizes(study)
-        return panels[size - 1]
+        x, scale, labels = study.x, study.scale, study.labels.codes
+        profiles = ClassProfiles.fit(x, scale, scale.order(x)[0], labels, study.subjects.codes)
+        return replace(panels[size - 1], profiles=profiles)
 
     def calibrated(self) -> ClassifierSettings:
         shared = {each.name: getattr(self, each.name) for each in fields(ClassifierSettings)}
@@ -110,10 +113,14 @@ class Panel(Model):
     intercepts: Annotated[Floats, "classes"]
     average: Annotated[Floats, "markers"]  # signals in training, with the classes equally common
     reads_kept: float | None
+    profiles: ClassProfiles | None = None  # of whole samples, to tell those unlike every class
 
     def __post_init__(self) -> None:
         if not len(self.halves) or (self.halves <= 0).any():
             raise ValueError("its markers' scales are not all positive")
+        if self.profiles:
+            width = len(self.preparation.features)
+            self.profiles.check(width, len(self.kept), self.preparation.scale.zero_is_absent)
 
     @property
     def kept(self) -> Ints:
@@ -125,7 +132,7 @@ class Panel(Model):
 
     @property
     def cells_per_sample(self) -> int:
-        return sum(self.slopes.shape)
+        return min(len(self.preparation.features), MAX_FEATURES) // 4
 
     def signals(self, x: Matrix) -> Floats:
         values = measured(x, self.kept, self.preparation.scale)
@@ -137,7 +144,11 @@ class Panel(Model):
 
     def judge(self, x: Matrix) -> Prediction:
         found = softmax(self.signals(x) @ self.slopes + self.intercepts, axis=1)
-        return Prediction(found, np.full(len(found), USUAL), np.zeros(len(found)), found)
+        novelty, whole = np.zeros(len(found)), self.preparation.surveyed(x)
+        if self.profiles and whole.any():
+            known = x[whole][:, : len(self.preparation.features)]
+            novelty[whole] = self.profiles.novelty(known, self.kept)
+        return Prediction(found, np.full(len(found), USUAL), novelty, found)
 
     def explain(self) -> Floats:
         reliance = np.zeros(len(self.preparation.features))

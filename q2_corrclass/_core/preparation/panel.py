@@ -76,13 +76,18 @@ class PanelPreparation(Preparation):
 
     def foreign(self, x: Matrix) -> Bools:
         """Also samples that are too shallow, or nearer to holding markers alone than to any
-        training sample. An assay's samples, with one feature beside the markers, show no depth."""
+        training sample."""
         if not self.scale.relative:
             return super().foreign(x)
-        values = measured(x, self.markers, self.scale)
-        filtered = row_sums(values) > (self.fullest + 100) / 2 + 1e-6
-        sequenced = np.diff(x.indptr) > np.diff(values.indptr) + 1
-        return super().foreign(x) | filtered | sequenced & (self.scale.reads(x) < self.least_depth)
+        filtered = row_sums(measured(x, self.markers, self.scale)) > (self.fullest + 100) / 2 + 1e-6
+        shallow = self.surveyed(x) & (self.scale.reads(x) < self.least_depth)
+        return super().foreign(x) | filtered | shallow
+
+    def surveyed(self, x: Matrix) -> Bools:
+        """Samples that were measured whole. An assay's show neither depth nor habitat."""
+        if not self.scale.zero_is_absent:
+            return np.count_nonzero(x != self.means, axis=1) > len(self.markers)
+        return np.diff(x.indptr) > np.diff(x[:, self.markers].indptr) + 1
 
     def _require_markers(self, table: Table) -> None:
         missing = [name for name in self.names if name not in table.features]
