@@ -146,6 +146,7 @@ def test_shallow_samples_and_those_of_markers_alone_are_marked(planted, panel):
 
 def test_another_habitat_is_marked(planted, panel):
     foreign = nulls.population(7, samples=20, features=120)
+    foreign[:, np.argsort(planted[0].sum(axis=0))[60:]] = 0  # it lacks what is common here
     own, other = (panel.predict(table_of(x)).status == UNLIKE for x in (planted[0], foreign))
     assert own.mean() < 0.05 and other.mean() > 0.8
 
