@@ -191,7 +191,7 @@ class Drawing:
 
 def _percent(part: float) -> str:
     """Rounding must not turn a few samples into none, or most into all."""
-    return "<1%" if 0 < part < 0.01 else ">99%" if 0.99 < part < 1 else f"{part:.0%}"
+    return "<1%" if 0 < part < 0.01 else ">99%" if 0.99 < part < 1 - 1e-9 else f"{part:.0%}"
 
 
 def _interval(auc: float, low: float, high: float) -> str:

@@ -73,7 +73,6 @@ def add(
     traces, layout = _bars(frame.head(LEADING), pd.Series(drawing.names, ids))
     drawing.effects(page, "features", traces, layout, "The most important features.")
     shown = drawing.table()
-    shown.insert(1, "importance", frame["importance"])
     if profiles.places is not None:
         folds = profiles.places.shape[1]
         shown["folds"] = [f"{n} of {folds}" for n in frame["folds in the first 20"]]
@@ -81,12 +80,14 @@ def add(
             f"{best}\u2060–\u2060{worst}" if worst > best else str(best)
             for best, worst in zip(frame["best rank"], frame["worst rank"])
         ]
-    if frame["changes most with"].head(LEADING).astype(bool).any():
-        shown["most correlated in"] = frame["most correlated in"]
-        shown["changes most with"] = frame["changes most with"]
     page.table(shown, headers=HEADERS, shown=LEADING, most=feature_profiles.MOST_ROWS)
     page.download("features", frame, "Every feature with any importance")
     drawing.notes(page, record.summary.settings)
+    rewired = frame[["most correlated in", "changes most with"]].head(LEADING)
+    rewired.insert(0, "Feature", drawing.names[:LEADING])
+    if len(rewired := rewired[rewired["changes most with"] != ""]):
+        page.text("These leading features differ in their correlations.")
+        page.table(rewired, headers=HEADERS)
     drawing.values(page, design.labels, [record.samples[row] for row in design.rows])
     drawing.batches(page, design.batches)
 
