@@ -14,9 +14,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from q2_corrclass._reports.colours import COLOURS, PALE, style
-from q2_corrclass._reports.labels import named_axis, number, p_value, plain_names
+from q2_corrclass._reports.labels import named_axis, plain_names
 from q2_corrclass._reports.page import Page
 from q2_corrclass._reports.taxonomy import short_names, taxon_names
+from q2_corrclass._text import number, p_value
 from tests.browser import TICKS, VISIBLE, serving
 
 
@@ -184,12 +185,14 @@ def test_the_lowest_informative_taxon(lineage, taxon):
 
 
 def test_features_of_one_taxon_get_different_labels():
-    features = ["Otu1", "a" * 32, "a" * 31 + "b", "unnamed"]
+    features = ["Otu1", "b" * 32, "b" * 31 + "c", "unnamed"]
     taxonomy = pd.DataFrame({"Taxon": "k__B; g__Blautia; s__"}, features[:3])
     assert short_names(features, taxonomy) == [
         "g__Blautia (Otu1)",
-        "g__Blautia (aaaaaa) #1",
-        "g__Blautia (aaaaaa) #2",
+        "g__Blautia (bbbbbb) #1",
+        "g__Blautia (bbbbbb) #2",
         "unnamed",
     ]
+    sequences = pd.DataFrame({"Taxon": "g__Blautia"}, ["TACG" * 9 + "A", "TACG" * 9 + "C"])
+    assert not any("#" in label for label in short_names(sequences.index, sequences))
     assert len(set(short_names(["g__A;s__", "g__A;__", "g__A;s__metagenome"], None))) == 3

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._text import listed, number, p_value  # noqa: F401
+from .._text import number
 
 
 def plain(text: object, longest: int | None = None) -> str:

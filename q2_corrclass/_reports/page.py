@@ -18,9 +18,8 @@ from pandas.api.types import is_numeric_dtype
 
 from .. import __version__
 from .._core.findings import Finding
+from .._text import p_value
 from . import labels
-from .colours import COLOURS, DIVERGING, GREY, SEQUENTIAL, style  # noqa: F401
-from .labels import listed, named_axis, plain  # noqa: F401
 
 ASSETS = files("q2_corrclass._reports") / "assets"
 SHOWN_ROWS = 25  # of a table, until the reader asks for more
@@ -193,7 +192,7 @@ def _asset(name: str) -> str:
 
 def _texts(column: pd.Series) -> list[str]:
     tested = column.dtype.kind == "f" and P_VALUES.match(str(column.name))
-    show: Any = labels.p_value if tested else labels.cell
+    show: Any = p_value if tested else labels.cell
     return ["" if value is pd.NA else show(value) for value in column.tolist()]
 
 

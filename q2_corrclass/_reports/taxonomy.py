@@ -1,14 +1,14 @@
 """Readable names for features."""
 
+import hashlib
 import re
 from collections import Counter
 from collections.abc import Sequence
 
 import pandas as pd
 
-from .._text import count, some
+from .._text import some
 from .labels import numbered
-from .page import Page
 
 SEPARATOR = re.compile(r"[|;]")
 PREFIX = re.compile(r"^([a-z]{1,2}|D_\d+)__")
@@ -18,18 +18,7 @@ UNINFORMATIVE = re.compile(
     r"|^(un(cultured|identified|known|classified|assigned))|(_unclassified|metagenome)$",
     re.IGNORECASE,
 )
-HASH_LENGTH, HASH_SHOWN = 20, 6  # an ID this long is a hash or a sequence, and its start will do
-
-
-def add_missed(page: Page, missed: tuple[str, ...]) -> None:
-    if missed:
-        page.text(
-            f"The table lacks {count(len(missed), 'feature')} that the model relies on most: "
-            f"{some(missed, len(missed))}. They were taken as absent from every sample, which can "
-            "push all the samples one way. If they have other IDs here, rename them and predict "
-            "again.",
-            "warning",
-        )
+HASH_LENGTH, HASH_SHOWN = 20, 6  # an ID this long is a hash or a sequence, and is cut
 
 
 def require_taxa(features: Sequence[str], taxonomy: pd.DataFrame | None) -> None:
@@ -56,7 +45,7 @@ def short_names(features: Sequence[str], taxonomy: pd.DataFrame | None) -> list[
     repeats, labels = Counter(taxa), []
     for feature, taxon in zip(distinct, taxa):
         if taxon and not SEPARATOR.search(feature):
-            short = feature[:HASH_SHOWN] if len(feature) >= HASH_LENGTH else feature
+            short = _hashed(feature)[:HASH_SHOWN] if len(feature) >= HASH_LENGTH else feature
             labels.append(taxon if feature in taxon else f"{taxon} ({short})")
         elif taxon and repeats[taxon] > 1:
             last = SEPARATOR.split(feature.strip("|; "))[-1].strip()
@@ -65,6 +54,13 @@ def short_names(features: Sequence[str], taxonomy: pd.DataFrame | None) -> list[
             labels.append(taxon or feature)
     unique = dict(zip(distinct, numbered(labels)))
     return [unique[feature] for feature in features]
+
+
+def _hashed(feature: str) -> str:
+    """Sequences all start alike, so one stands as the ID that QIIME 2's denoisers would give it."""
+    if set(feature.upper()) - set("ACGTN"):
+        return feature
+    return hashlib.md5(feature.encode(), usedforsecurity=False).hexdigest()
 
 
 def _lowest_taxon(lineage: str) -> str:

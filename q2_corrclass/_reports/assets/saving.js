@@ -64,7 +64,7 @@ async function saveFigure(frame) {
   const image = await Plotly.toImage(plot, { format: "svg", width: null, height: null, imageDataOnly: true });
   const svg = new DOMParser().parseFromString(image, "image/svg+xml").documentElement;
   await Promise.all([...svg.querySelectorAll("image")].map(vectorise));
-  const choices = [...frame.querySelectorAll("select, input")].map(
+  const choices = [...frame.querySelectorAll("select, input")].filter((control) => control.value).map(
     (control) => `${control.parentNode.firstChild.textContent.trim()}: ${control.value}.`
   );
   const told = [...frame.querySelectorAll("figcaption, output")].map((node) => node.textContent);
