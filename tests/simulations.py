@@ -144,3 +144,22 @@ def survey(
     reads, taxa = (np.concatenate(part) for part in zip(*rows))
     starts = np.cumsum([0] + [len(row[0]) for row in rows])
     return sparse.csr_matrix((reads, taxa, starts), (samples, features), float), labels
+
+
+def bridged(seed: int, samples: int, mixed: float = 0.1) -> Labelled:
+    """Counts of two communities. A fraction are `mixed` evenly, and labelled by the larger part."""
+    rng = np.random.default_rng(seed)
+    part = np.where(rng.random(samples) < mixed, rng.random(samples), rng.random(samples) < 0.5)
+    pure = rng.lognormal(0, 1.5, (2, 100))
+    levels = np.c_[part, 1 - part] @ (pure / pure.sum(axis=1, keepdims=True))
+    levels *= rng.lognormal(0, 0.5, levels.shape)
+    return sequence(rng, levels, np.full(samples, 5000)), (part > 0.5).astype(np.int64)
+
+
+def niches(seed: int, per_niche: int = 40) -> Labelled:
+    """Counts of three habitats: niches 0 and 1, niches 2 and 3, and niche 4."""
+    rng = np.random.default_rng(seed)
+    niche, block = np.arange(5).repeat(per_niche)[:, None], np.arange(160) // 20
+    raised = 3 * (block == niche // 2) + 1.5 * ((block == niche + 3) & (niche < 4))
+    levels = np.exp(raised + rng.normal(0, 0.7, raised.shape))
+    return sequence(rng, levels, np.full(len(niche), 10_000)), niche.ravel()

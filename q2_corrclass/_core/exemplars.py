@@ -20,7 +20,7 @@ MAX_FEATURES = 1000  # those that weigh most; any others only lengthen a sample
 MAX_GROUPS = 100  # the largest have exemplars
 MOST = 2 / 3  # of a group's exemplars count as near: its strays must not vouch for a newcomer
 NEAR = 20  # and no more of a group that was found: it may be a ragbag of unlike kinds
-FALSE_ALARMS = 0.035  # of ordinary samples lie beyond the limit; failed libraries add to them
+FALSE_ALARMS = 0.04  # of ordinary samples lie beyond the limit; failed libraries add to them
 CLASS_ALARMS = 0.045  # beyond their own class's limit; another class takes in some of those
 POWER = 0.75  # of abundances: under roots, the contaminants of one habitat vouch for another
 REACH = 3.0  # standard deviations, beyond which a continuous feature adds no more to a distance
@@ -176,7 +176,7 @@ def _limit(pool: Floats, alarms: float, own_kind: Floats, scale: Scale) -> float
     limit = np.quantile(pool, 1 - alarms, method="weibull")
     fence = np.median(own_kind) + outlying(own_kind)
     if scale.zero_is_absent:
-        cosine = max(1 - limit**2 / 2, 0)
+        cosine = max(1 - float(limit) ** 2 / 2, 0.0)
         leeway = np.clip(1 / (alarms * (len(pool) + 1)) - 1, LEEWAY, MOST_LEEWAY)
         fence = min(fence, np.sqrt(2 - 2 * cosine * (1 - leeway * cosine)))
     return float(max(limit, fence)) + ROUNDING

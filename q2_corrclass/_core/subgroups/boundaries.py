@@ -46,9 +46,11 @@ class Patterns:
         rows = np.flatnonzero(find_rows(self.patterns, answers) < 0)
         return rows, *self.nearest(places[rows])
 
-    def settle(self, answers: Bools, places: Floats) -> Bools:
+    def settle(self, answers: Bools, places: Floats, usual: Bools | None = None) -> Bools:
+        """Samples that are known to be `usual` settle from any distance."""
         rows, nearest, distance = self.strays(answers, places)
         near, settled = distance <= self.reach, answers.copy()
+        near |= usual is not None and usual[rows]
         settled[rows[near]] = self.patterns[nearest[near]]
         return settled
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Bools, Floats
+from ..arrays import Bools, Floats, Matrix
 from ..findings import Verdict
 from ..preparation.scale import Scale
 from ..schema import stored
@@ -52,7 +52,8 @@ def distinctness(
     if not members.shape[1]:
         return ()
     training = make_profiles(study, MAX_FEATURES)
-    rows, found = training.examined, {}
+    rows = training.examined
+    found: dict[int, Distinctness] = {}
     profiles, members = training(rows), members[rows]
     within = np.ones_like(members) if within is None else within[rows]
     for among in {column.tobytes(): column for column in within.T}.values():
@@ -71,10 +72,8 @@ class Cloud:
     def __init__(self, profiles: Floats, profiler: Profiler, studied: int) -> None:
         """They are some of the `studied` samples, and get that part of the chance of an error."""
         self.needed = float(np.sqrt(NEEDED**2 + 2 * np.log(studied / len(profiles))))
-        self.profiles, self.scale = (
-            profiles.astype(np.float32, copy=False),
-            profiler.preparation.scale,
-        )
+        self.profiles: Matrix = profiles.astype(np.float32, copy=False)
+        self.scale = profiler.preparation.scale
         x, self.depth = self.scale.as_cloud(self.profiles, profiler.depth), profiler.depth
         self.mean = x.mean(axis=0)
         self.points, self.axes = denoised_axes(x - self.mean)
@@ -113,14 +112,15 @@ class Cloud:
         found = self.test(members)
         for index, inside in enumerate(members.T):
             beside = members.T[~members[inside].any(axis=0)]
-            if found[index].verdict == "yes" and len(beside):
+            if found[index].verdict != "no" and len(beside):
                 pair = inside | min(beside, key=lambda other: self._distance(inside, other))
                 near = self.test(inside[:, None], pair)[0]
                 found[index] = near if near.verdict == "no" else found[index]
         distinct = np.array([each.verdict == "yes" for each in found], bool)
         for index in np.flatnonzero(~distinct):
             inside = members[:, index]
-            others, covered = [], inside
+            others: list[Bools] = []
+            covered = inside
             for other in sorted(members.T[distinct & ~members[inside].any(axis=0)], key=np.sum):
                 if (other & ~covered).any():
                     others, covered = [*others, other], covered | other

@@ -55,8 +55,8 @@ def rank_markers(x: Matrix, profiler: Profiler, members: Bools, columns: Ints) -
 
 def fence(scores: Floats, outside: float) -> float:
     """The lowest score that is still like these members', where other samples score `outside`."""
-    typical = np.median(scores)
-    return float(typical - max(outlying(scores), (1 - MAX_FENCE) * abs(typical - outside)))
+    typical = float(np.median(scores))
+    return typical - max(outlying(scores), (1 - MAX_FENCE) * abs(typical - outside))
 
 
 def _contrast(members: Bools) -> Floats:

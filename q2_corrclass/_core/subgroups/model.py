@@ -53,8 +53,8 @@ class Gate:
     @classmethod
     def fit(cls, x: Floats, members: Bools) -> "Gate":
         weights = (x[members].mean(axis=0) - x[~members].mean(axis=0)) * precision(x.var(axis=0))
-        inside, outside = x[members] @ weights, (x[~members] @ weights).mean()
-        return cls(weights, fence(inside, outside), float(outside), float(np.median(inside)))
+        inside, outside = x[members] @ weights, float((x[~members] @ weights).mean())
+        return cls(weights, fence(inside, outside), outside, float(np.median(inside)))
 
     def passes(self, x: Floats) -> Bools:
         return x @ self.weights >= self.threshold
@@ -136,13 +136,14 @@ class CompositeModel(SubgroupModel):
     def judge(self, x: Matrix) -> Prediction:
         rarefied = self.profiler.rarefy(x)
         patterns, level = _answers(self.components, rarefied, self.profiler)
-        patterns = self.real.settle(patterns, level) if self.real else patterns
+        novelty = self.exemplars.novelty(x) if self.exemplars else self._novelty(rarefied, patterns)
+        patterns = self.real.settle(patterns, level, novelty <= 1) if self.real else patterns
         subgroup = find_rows(self.patterns, patterns)
-        novelty = self.exemplars.novelty(x) if self.exemplars else self._novelty(rarefied, subgroup)
         status = np.select([subgroup < 0, subgroup >= self.majors], [UNLIKE, MINOR], USUAL)
         return Prediction(patterns.astype(float), status, novelty)
 
-    def _novelty(self, rarefied: Matrix, subgroup: Ints) -> Floats:
+    def _novelty(self, rarefied: Matrix, patterns: Bools) -> Floats:
+        subgroup = find_rows(self.patterns, patterns)
         judge = np.where(subgroup < 0, self.majors, subgroup.clip(max=self.majors))
         points, novelty = self.profiler.points(rarefied), np.empty(len(subgroup))
         for index in np.unique(judge):

@@ -1,0 +1,107 @@
+"""The test of distinct or gradient, and the mark of being unlike the training samples."""
+
+import numpy as np
+import pytest
+from scipy import optimize, special
+
+from q2_corrclass import CorrelationClassifier, SubgroupDiscovery
+from q2_corrclass._core.subgroups.biclusters import SearchSettings
+from q2_corrclass._core.subgroups.distinct import _shortfall, distinctness
+from tests import nulls, simulations
+from tests.studies import study_of
+
+KINDS = {"counts": lambda x: x, "proportions": nulls.as_proportions, "presence": np.sign}
+
+
+def verdicts(x, *sets, within=None):
+    return [test.verdict for test in distinctness(study_of(x), np.column_stack(sets), within)]
+
+
+def along(positions, seed=0):
+    rng = np.random.default_rng(seed)
+    return np.outer(positions, rng.normal(size=40)) + rng.normal(size=(len(positions), 40))
+
+
+@pytest.mark.parametrize(
+    "counts, place", [([40, 5, 30], 0.5), ([200, 0, 6], 0.7), ([9, 20, 9], 0.4)]
+)
+def test_the_statistic_is_the_root_of_a_deviance(counts, place):
+    def deviance(logs):
+        means = np.exp([logs[0], (1 - place) * logs[0] + place * logs[1] + logs[2] ** 2, logs[1]])
+        return 2 * special.kl_div(counts, means).sum()
+
+    least = optimize.minimize(deviance, [2, 2, 0.1]).fun
+    found = _shortfall(np.array(counts, float)[:, None], np.array([place]))
+    assert found == pytest.approx(np.sqrt(least), abs=0.02)
+
+
+@pytest.mark.parametrize("shape", ["normal", "uniform", "exponential", "lognormal"])
+def test_no_end_of_a_gradient_is_distinct(shape):
+    positions = 3 * getattr(np.random.default_rng(0), shape)(size=3000)
+    x = along(positions)
+    for cut in np.quantile(positions, [0.5, 0.8, 0.95]):
+        assert verdicts(x, positions > cut) != ["yes"]
+
+
+def test_two_heaps_are_distinct_unless_they_are_too_few_to_tell():
+    for size, verdict in ((30, "yes"), (4, "cannot tell"), (1, "cannot tell")):
+        side = np.arange(2 * size) % 2 == 1
+        assert verdicts(along(2 * side), side) == [verdict]
+    assert verdicts(along(np.arange(200) % 2 * 2), np.arange(200) < 100) == ["no"]
+
+
+def test_half_of_a_distinct_cloud_is_not_distinct():
+    rng, habitat = np.random.default_rng(0), np.repeat(range(3), [160, 280, 60])
+    position = rng.normal(size=500) * (habitat == 1)
+    effects = np.c_[habitat[:, None] == range(3), position / 3].repeat(8, axis=1)
+    x = simulations.sequence(
+        rng, np.exp(3 * effects + rng.normal(0, 0.5, (500, 32))), np.full(500, 20_000)
+    )
+    for cut in (0, 0.3, 0.6):
+        halves = [(habitat == 1) & (side * (position - cut) > 0) for side in (1, -1)]
+        assert verdicts(x, *halves, habitat == 1) == ["no", "no", "yes"]
+
+
+@pytest.mark.parametrize("samples", [50, 200])
+def test_clouds_have_no_subgroups(samples):
+    real = nulls.population()
+    tables = (nulls.cloud(real, np.random.default_rng(seed), samples) for seed in range(10))
+    assert not any(SearchSettings().find(study_of(x)).samples.size for x in tables)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_depth_alone_is_no_subgroup(kind):
+    for seed in range(4):
+        counts = simulations.two_runs(seed)
+        x = KINDS[kind](counts)
+        assert verdicts(x, counts.sum(axis=1) > 10_000) == ["no"]
+        assert not SearchSettings().find(study_of(x)).samples.size
+
+
+def test_a_block_of_further_features_is_more_than_richness():
+    rng, members = np.random.default_rng(0), np.arange(120) < 50
+    chance = np.tile(rng.uniform(0.1, 0.9, 80), (120, 1))
+    chance[:, :20] = np.where(members, 0.95, 0.03)[:, None]
+    assert verdicts(1.0 * (rng.random(chance.shape) < chance), members) == ["yes"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("model", [SubgroupDiscovery, CorrelationClassifier])
+def test_another_habitat_is_marked_in_spite_of_strays_and_shallow_samples_are_not(model, kind):
+    rng = np.random.default_rng(0)
+    homes = rng.normal(0, 2.5, (3, 300))
+    habitat = np.r_[np.arange(300) % 2, [2] * 6, np.arange(200) % 2, [2] * 100]
+    levels = np.exp(homes[habitat] + rng.normal(0, 1, (len(habitat), 300)))
+    counts = simulations.sequence(rng, levels, np.full(len(habitat), 2000))
+    train, usual, other = np.split(counts, [306, 506])
+    fitted = model().fit(KINDS[kind](train), np.arange(306) % 2)
+
+    def marked(x):
+        x = KINDS[kind](x)
+        return (
+            fitted.predict(x) < 0 if model is SubgroupDiscovery else fitted.unlike_every_class(x)
+        ).mean()
+
+    assert marked(usual) <= 0.05 and marked(nulls.thin(usual, 0.1, rng)) <= 0.05
+    # Discovery rightly makes a subgroup of the strays, if it finds them.
+    assert marked(other) >= 0.9 or len(fitted.patterns_) == 3
