@@ -7,8 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from q2_corrclass._actions.inputs import read_covariate
+from q2_corrclass._core.classifier.cautions import cautions
 from q2_corrclass._core.classifier.conclusions import conclude
 from q2_corrclass._core.duplicates import fingerprints
+from q2_corrclass._core.model import UNLIKE, USUAL
 from q2_corrclass._core.statistics.scores import Estimate
 from q2_corrclass._core.table import Table
 from q2_corrclass._examples.artifacts import ids, sample_metadata, table_artifact
@@ -273,3 +275,11 @@ def test_borderline_evidence_is_not_claimed_where_the_classifier_shows_nothing(r
     for low, verdict in (0.51, "cannot tell"), (0.6, "yes"):
         truth.evidence["abundance"] = Estimate(low + 0.1, low, low + 0.2)
         assert conclude(record, truth)[1].verdict == verdict
+
+
+@pytest.mark.parametrize(("unlike", "cautioned"), [(3, []), (20, ["unlike samples"])])
+def test_unlike_samples_are_counted_and_only_many_are_a_caveat(rng, unlike, cautioned):
+    record, truth = classified(*nulls.halves(POPULATION, rng, 40))
+    record.status[:] = np.where(np.arange(40) < unlike, UNLIKE, USUAL)
+    assert f"{unlike} samples are unlike every class" in conclude(record, truth)[0].text
+    assert [each.name for each in cautions(record, truth)] == cautioned

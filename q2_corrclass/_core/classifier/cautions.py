@@ -11,7 +11,7 @@ from .evaluation import Evaluation
 from .model import LEAST_BATCH
 from .records import Classification
 
-MANY_UNLIKE = 0.05  # ten times what chance marks
+MANY_UNLIKE = 0.15  # three times the most that chance marks
 ALONE = "Their samples were judged alone, and may all lean toward one class."
 CENTRING = {
     CENTRED: (
@@ -32,7 +32,7 @@ def cautions(record: Classification, truth: Evaluation) -> Iterator[Finding]:
     """Only those that apply."""
     yield from missing_features(record.missed)
     unlike = np.count_nonzero(record.status == UNLIKE)
-    if unlike > max(1, MANY_UNLIKE * len(record.samples)):
+    if unlike > max(2, MANY_UNLIKE * len(record.samples)):
         text = (
             f"{unlike:,} of the {count(len(record.samples), 'sample')} are unlike every class. "
             "Each is given the nearest class, but may belong to none. Check that they are of the "
