@@ -18,6 +18,7 @@ from .axes import denoised_axes
 from .profiles import MAX_FEATURES, Profiler, make_profiles
 
 NEEDED = 3.7  # standard errors; the best of a search through one cloud stays below it
+WIDE, NEEDED_IF_WIDE = 4.2, 3.1  # few cuts of a cloud leave their sides so many deviations apart
 SUGGESTIVE = 2.0  # the usual two, which is enough for a set that was not searched for
 RIDGE = 0.05  # of the first axis's variance: much weaker axes would let a line find gaps by chance
 CUTS = np.linspace(-0.15, 0.15, 7)  # of the smaller side may lie beyond the valley
@@ -71,7 +72,7 @@ class Cloud:
 
     def __init__(self, profiles: Floats, profiler: Profiler, studied: int) -> None:
         """They are some of the `studied` samples, and get that part of the chance of an error."""
-        self.needed = float(np.sqrt(NEEDED**2 + 2 * np.log(studied / len(profiles))))
+        self.surcharge = 2 * np.log(studied / len(profiles))
         self.profiles: Matrix = profiles.astype(np.float32, copy=False)
         self.scale = profiler.preparation.scale
         x, self.depth = self.scale.as_cloud(self.profiles, profiler.depth), profiler.depth
@@ -90,16 +91,16 @@ class Cloud:
             np.array([len(members) - size, 0 * size, size]) / 2, np.full(len(size), 0.5)
         )
         found = []
-        for inside, statistic, gap, possible in zip(
-            members.T, statistics, gaps, best >= self.needed
-        ):
+        for inside, statistic, gap, most in zip(members.T, statistics, gaps, best):
+            needed = float(
+                np.sqrt((NEEDED_IF_WIDE if gap >= WIDE else NEEDED) ** 2 + self.surcharge)
+            )
+            possible = most >= needed
             if statistic >= SUGGESTIVE and self.scale.richness_alone(profiles, inside):
                 statistic, possible = 0.0, True
             absent = possible and statistic < SUGGESTIVE
-            verdict: Verdict = (
-                "yes" if statistic >= self.needed else "no" if absent else "cannot tell"
-            )
-            found.append(Distinctness(verdict, float(statistic), float(gap), self.needed))
+            verdict: Verdict = "yes" if statistic >= needed else "no" if absent else "cannot tell"
+            found.append(Distinctness(verdict, float(statistic), float(gap), needed))
         return found
 
     def test_together(self, members: Bools) -> list[Distinctness]:
