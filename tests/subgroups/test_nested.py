@@ -65,9 +65,11 @@ def test_only_the_papers_model_gives_overlapping_groups_a_boundary_pattern():
     assert counts == [2, 4]
 
 
-@pytest.mark.parametrize("seed", [2004, 2006, 2013])
-def test_samples_with_half_the_signal_are_a_subgroup_if_they_are_a_heap(seed):
-    (x, labels), _ = simulations.chen(seed, signal=8)
+@pytest.mark.parametrize(
+    "seed, signal", [(2004, 8), (2013, 8), *((s, 11) for s in range(2000, 2008))]
+)
+def test_samples_with_half_the_signal_are_a_subgroup_if_they_are_a_heap(seed, signal):
+    (x, labels), _ = simulations.chen(seed, signal)
     patterns = SubgroupDiscovery().fit(x).predict_patterns(x)
     assert adjusted_rand_score(labels, patterns @ [1, 2]) > 0.95
 

@@ -19,6 +19,7 @@ from .selection import select
 MAX_ROUNDS = 12  # most seeds settle in three or four
 GUIDES = 500  # features that vary most along the leading axes, on which seeds are refined
 NOISE_MARGIN = 1.05  # in a finite table, noise overshoots its limiting edge by a few percent
+FULL = 0.85  # of the members' mean level: so much is the whole signal, whatever else is raised
 DOMINANT = 10  # features may vary far more than the rest, and then mark a subgroup by themselves
 
 
@@ -164,7 +165,9 @@ def _cores(members: Bools, level: Floats) -> Bools:
     side, though they may be a heap of their own."""
     cores = members & (level >= [fence(s[inside], 0) for s, inside in zip(level.T, members.T)])
     real = Patterns.of(cores, level)
-    return cores & real.patterns[real.nearest(level)[0]].any(axis=1, keepdims=True)
+    return cores & (
+        real.patterns[real.nearest(level)[0]].any(axis=1, keepdims=True) | (level > FULL)
+    )
 
 
 def _weights(rise: Floats, variance: Floats) -> Floats:
