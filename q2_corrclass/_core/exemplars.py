@@ -36,9 +36,9 @@ class Measure:
     """Distances between directions where a zero is an absence, and else in standard deviations."""
 
     scale: Scale
-    features: Annotated[Ints, "compared"]
-    centre: Annotated[Floats, "compared"]
-    weights: Annotated[Floats, "compared"]
+    features: Annotated[Ints, "measured"]
+    centre: Annotated[Floats, "measured"]
+    weights: Annotated[Floats, "measured"]
     power: float = POWER
     reach: float = REACH
     least_signal: float = LEAST_SIGNAL
@@ -98,8 +98,8 @@ class Exemplars:
     points: Annotated[Floats, "exemplars", None]
     squares: Annotated[Floats, "exemplars"]
     group: Annotated[Ints, "exemplars"]
-    near: Annotated[Ints, "groups"]
-    limits: Annotated[Floats, "groups"]
+    near: Annotated[Ints, "neighbourhoods"]
+    limits: Annotated[Floats, "neighbourhoods"]
 
     def __post_init__(self) -> None:
         check_codes(self.group, len(self.near), "exemplars' groups")
