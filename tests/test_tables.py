@@ -191,7 +191,7 @@ def test_renamed_markers_are_named_at_the_top(actions, column, page_text):
         return page_text(actions.separation_plot(found.affinities).visualization)
 
     text = page(["one", "two", *features[2:]])
-    assert text.index("lacks 2 features that the model relies on") < text.index("rule classified")
+    assert text.index("lacks 2 features that the model relies on") < text.index("<figure")
     assert "'taxon-001'" in text and "relies on" not in page(features)
 
 
