@@ -8,7 +8,6 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints, Matrix, check_codes, prevalence, row_blocks
 from ..composition import Prior
 from ..model import CENTRED, ONE_SIDED, TOO_SMALL, USUAL, Method, Model, Prediction
-from ..novelty import check_width
 from ..preparation.matching import Preparation
 from ..preparation.scale import Scale
 from ..resources import require_memory
@@ -18,12 +17,13 @@ from ..study import Study
 from .calibrated import LEAST_TRAINING, Calibrated, Grouping, fit_calibrated
 from .combiner import EVIDENCE
 from .coordinates import Coordinates
-from .novelty import ClassProfiles, fit_profiles
+from .novelty import ClassProfiles
 from .published import MAX_DIMENSIONS, Published, fit_published, require_small_rank
 from .weights import crossed_batches
 
 MAX_FEATURES = 5000  # of the calibrated rule, which holds the kept features densely
 MAX_COMPARED = 200  # correlations among more features than this are mostly zeros and noise
+NOVELTY_CELLS = 1500  # features and distances that novelty holds for each sample
 LEAST_BATCH = 16  # samples: the mean of fewer is off by over a quarter of a standard deviation
 MOST_OF_BATCH = 0.85  # in one class: beyond this, the batch's own shift cannot be told from it
 
@@ -46,7 +46,8 @@ class ClassifierSettings(Method):
         preparation, (study, reads_kept) = study.preparation(), self.matched(study)
         x, scale, labels, subjects = study.x, study.scale, study.labels.codes, study.subjects.codes
         kept, compared = self.choose_features(study)
-        profiles, order = fit_profiles(x, kept, scale, labels, subjects), scale.order(x)[0]
+        order = scale.order(x)[0]
+        profiles = ClassProfiles.fit(x, scale, order, labels, subjects)
         units = study.units.codes
         _, first, subject = np.unique(units[order], return_index=True, return_inverse=True)
         x, labels, subjects = x[:, kept][order], labels[order], first.argsort().argsort()[subject]
@@ -147,17 +148,14 @@ class Classifier(Model):
             check_codes(self.rule.dominant, kept, "dominant features")
         if (self.settings.rule == "published") != isinstance(self.rule, Published):
             raise ValueError("its settings name another rule than it holds")
-        by_direction = self.preparation.scale.zero_is_absent
-        if len(self.profiles.weights) != kept * (not by_direction):
-            raise ValueError("its scales do not match its features")
-        check_width(self.profiles.classes, width if by_direction else kept)
+        self.profiles.check(width, kept, self.preparation.scale.zero_is_absent)
 
     @property
     def cells_per_sample(self) -> int:
-        return len(self.kept) // 4
+        return max(len(self.kept) // 4, NOVELTY_CELLS)
 
     def blank(self) -> Prediction:
-        none = np.empty((0, len(self.profiles.classes)))
+        none = np.empty((0, len(self.profiles)))
         return Prediction(none, np.empty(0, np.int64), np.empty(0), none)
 
     def judge(self, x: Matrix) -> Prediction:
