@@ -44,7 +44,9 @@ def _inseparable(truth: Evaluation) -> bool:
 
 def _separation(record: Classification, truth: Evaluation) -> Finding:
     unlike = np.count_nonzero(record.status == UNLIKE)
-    doubt = f" {count(unlike, 'sample is', 'samples are')} unlike every class." if unlike else ""
+    doubt = f" Of all, {count(unlike, 'sample is', 'samples are')} unlike every class." * bool(
+        unlike
+    )
     if not truth.scores:
         text = f"The classifier gave a class to {count(record.classified.sum(), 'sample')}.{doubt}"
         text += " No labels are known, so there are no scores."

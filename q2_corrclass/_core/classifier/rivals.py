@@ -113,9 +113,9 @@ def covariates(truth: Evaluation, separated: bool) -> tuple[Finding, Finding]:
             "samples have values for all those that matter. Fill the gaps, or choose fewer columns."
         )
         return alone, Finding(name, "cannot tell", text, "caveat" if amber else "detail")
-    gain = beyond.gain
+    gain, start = beyond.gain, beyond.without.value
     numbers = (
-        f"with it, their AUC goes from {shown(beyond.without.value)} to "
+        f"with it, their AUC goes from {'chance (0.500)' if start == 0.5 else shown(start)} to "
         f"{shown(beyond.with_table.value)}, a gain of {gain.value:.3f} "
         f"(95% interval {interval(gain)})"
     )
