@@ -6,7 +6,7 @@ from scipy import optimize, special
 
 from q2_corrclass import CorrelationClassifier, SubgroupDiscovery
 from q2_corrclass._core.subgroups.biclusters import SearchSettings
-from q2_corrclass._core.subgroups.distinct import _shortfall, distinctness
+from q2_corrclass._core.subgroups.distinct import _shortfall, distinctness, valleys
 from tests import nulls, simulations
 from tests.studies import study_of
 
@@ -105,3 +105,14 @@ def test_another_habitat_is_marked_in_spite_of_strays_and_shallow_samples_are_no
     assert marked(usual) <= 0.05 and marked(nulls.thin(usual, 0.1, rng)) <= 0.05
     # Discovery rightly makes a subgroup of the strays, if it finds them.
     assert marked(other) >= 0.9 or len(fitted.patterns_) == 3
+
+
+def test_a_shoulder_is_no_valley():
+    scores = np.r_[np.random.default_rng(0).normal(0, 1, 5000), np.linspace(0, 20, 2000)][:, None]
+    assert valleys(scores, scores > 6) == 0
+
+
+def test_a_few_samples_are_distinct_if_they_lie_far_off():
+    side = np.arange(16) % 2 == 1
+    (test,) = distinctness(study_of(along(2 * side)), side[:, None])
+    assert test.verdict == "yes" and test.statistic < 3.7
