@@ -10,7 +10,8 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stderr, redirect_stdout
 from typing import NamedTuple
 
-REPEATS, PATIENCE = 5, 8  # the best of so many runs, or of as many as start within these seconds
+# The best of so many runs, or of as many as start within these seconds.
+REPEATS, PATIENCE = 5, float(os.environ.get("BENCHMARK_PATIENCE", 8))
 
 
 class Cost(NamedTuple):

@@ -48,7 +48,9 @@ def actions(options):
         cells = []
         for size in options.sizes:
             job = study(options, size, results=True), "corrclass", name, inputs
-            cells += [attempt(in_process, api, *job), attempt(in_shell, command(*job))]
+            cells.append(attempt(in_process, api, *job))
+            if not options.api_only:
+                cells.append(attempt(in_shell, command(*job)))
         print(f"| `{name.replace('_', '-')}`", *cells, sep=" | ", end=" |\n", flush=True)
 
 
@@ -123,7 +125,7 @@ def reports(options):
             (data,) = path.with_suffix("").glob("*/data")
             page, start = browser.new_page(), time.perf_counter()
             page.goto((data / "index.html").as_uri())
-            page.screenshot()
+            page.wait_for_selector("body[data-drawn]")
             size = sum(file.stat().st_size for file in data.iterdir()) / 1e6
             print(f"| {path.stem} | {size:.1f} MB | {time.perf_counter() - start:.1f} s |")
 
@@ -139,7 +141,10 @@ def main():
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
     parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--api-only", action="store_true", help="time no action in the shell")
+    parser.add_argument("--patience", default="8", help="seconds after which no repeat starts")
     options = parser.parse_args()
+    os.environ["BENCHMARK_PATIENCE"] = options.patience
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[variable] = str(options.threads)
     for name in options.parts:

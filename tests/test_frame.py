@@ -193,6 +193,7 @@ def test_features_of_one_taxon_get_different_labels():
         "g__Blautia (bbbbbb) #2",
         "unnamed",
     ]
+    assert short_names(["g__A|s__A_unclassified"], None) == ["g__A (unclassified)"]
     sequences = pd.DataFrame({"Taxon": "g__Blautia"}, ["TACG" * 9 + "A", "TACG" * 9 + "C"])
     assert not any("#" in label for label in short_names(sequences.index, sequences))
     assert len(set(short_names(["g__A;s__", "g__A;__", "g__A;s__metagenome"], None))) == 3

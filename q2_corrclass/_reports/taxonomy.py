@@ -47,6 +47,8 @@ def short_names(features: Sequence[str], taxonomy: pd.DataFrame | None) -> list[
         if taxon and not SEPARATOR.search(feature):
             short = _hashed(feature)[:HASH_SHOWN] if len(feature) >= HASH_LENGTH else feature
             labels.append(taxon if feature in taxon else f"{taxon} ({short})")
+        elif taxon and feature.endswith("_unclassified"):  # not the whole taxon, but its remainder
+            labels.append(f"{taxon} (unclassified)")
         elif taxon and repeats[taxon] > 1:
             last = SEPARATOR.split(feature.strip("|; "))[-1].strip()
             labels.append(taxon if last in taxon else f"{taxon} ({last})")
