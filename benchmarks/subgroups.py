@@ -34,6 +34,7 @@ Rows = Iterator[tuple[str, str, float]]  # measure, method, value
 
 TRAINING_FRACTION = 0.6
 STUDIES = {"vaginal": "state_type", "hmp-sites": "habitat", "lung": "histology"}
+SPLITS = {"vaginal": 50, "hmp-sites": 3, "lung": 50}  # a small study needs many
 
 
 def composite(train: Matrix, test: Matrix, model: SubgroupDiscovery) -> Grouping:
@@ -175,7 +176,7 @@ def _studies(data: Path, names: Iterable[str]) -> Iterator[tuple[str, Floats, pd
 
 def held_out(data: Path, first: int) -> Rows:
     for study, x, metadata in _studies(data, STUDIES):
-        for seed in range(first, first + (3 if study == "hmp-sites" else 10)):
+        for seed in range(first, first + SPLITS[study]):
             yield from split(study, x, pd.factorize(metadata[STUDIES[study]])[0], seed)
 
 
