@@ -40,9 +40,13 @@ class Settings:
             kind, limits = number_limits(hint)
             if limits is None or (value is None and type(None) in get_args(kind)):
                 continue
-            noun, number = ("number", Real) if kind is float else ("whole number", Integral)
+            noun, number = ("number", Real) if is_real(kind) else ("whole number", Integral)
             if not (isinstance(value, number) and limits.holds(value)):  # type: ignore[arg-type]
                 raise ValueError(f"{name} must be a {noun} {limits}, not {value!r}.")
+
+
+def is_real(kind: Any) -> bool:
+    return float in (kind, *get_args(kind))
 
 
 def number_limits(hint: Any) -> tuple[Any, Between | None]:

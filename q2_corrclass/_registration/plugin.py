@@ -21,7 +21,7 @@ from qiime2.plugin import (
 from .. import __version__
 from .._actions.running import _assess
 from .._core.preparation.kinds import KINDS
-from .._core.settings import hints, number_limits
+from .._core.settings import hints, is_real, number_limits
 from .._core.splitters import Folds
 from .._types.biclusters import register_biclusters
 from .._types.estimators import register_estimators
@@ -69,7 +69,7 @@ def _parameter_type(hint: Any) -> Any:
         return Bool if kind is bool else Str % Choices(*get_args(kind))
     high, closed = None if math.isinf(limits.high) else limits.high, not limits.strict
     ends = {"inclusive_start": closed, "inclusive_end": closed and high is not None}
-    return (Float if kind is float else Int) % Range(limits.low, high, **ends)
+    return (Float if is_real(kind) else Int) % Range(limits.low, high, **ends)
 
 
 SHARED: Described = {

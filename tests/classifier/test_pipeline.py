@@ -93,7 +93,9 @@ def test_a_batch_effect_is_exposed(run):
     x = rng.poisson(30 * np.exp(rng.normal(size=(8, 40))[batch] + rng.normal(0, 0.3, (160, 40))))
     _, page, table = run(x, labels, batch=batch)
     scores = table("batch-scores")["value"]
-    assert table("scores")["value"]["AUC"] > 0.8 and scores["AUC of batch alone"] > 0.8
+    unaware = run(x, labels)[2]("scores")["value"]["AUC"]
+    assert unaware > 0.8 and scores["AUC of batch alone"] > 0.8
+    assert table("scores")["value"]["AUC"] < unaware  # given batches, it learns within them
     assert scores["AUC on left-out batches"] < 0.7
     assert "does not hold on left-out batches" in page and len(table("batches")) == 8
 

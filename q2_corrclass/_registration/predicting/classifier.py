@@ -2,14 +2,15 @@
 
 from q2_types.feature_data import FeatureData
 from q2_types.sample_data import SampleData
-from qiime2.plugin import Float, List, Range, Str, Visualization
+from qiime2.plugin import List, Str, Visualization
 
 from ..._actions.classifier import classify_samples, predict_classification
+from ..._core.classifier.decision import Decision
 from ..._examples import classifier as examples
 from ..._types.records import ClassAffinities, CorrelationClassifier
 from ..._types.upstream import AnyTable, ClassifierPredictions, Importance, Probabilities
 from ..classifier import CLASSIFIER, COVARIATES, PAPERS, TABLE, TAXONOMY, VALIDATING
-from ..plugin import Column, Described, plugin, register, shared
+from ..plugin import Column, Described, described, plugin, register, shared
 
 PREDICTIONS: Described = {
     "predictions": (SampleData[ClassifierPredictions], "Each classifiable sample's class."),
@@ -73,9 +74,9 @@ register(
             "How common each class is among such samples, each as CLASS=FRACTION, such as "
             "case=0.05. One class may be left to take the rest. By default all are equally common.",
         ),
-        "cutoff": (
-            Float % Range(0, 1, inclusive_start=False),
-            "For two classes: call positive_class when its probability is at least this, "
+        **described(
+            Decision,
+            cutoff="For two classes: call positive_class when its probability is at least this, "
             "as chosen in the separation plot. By default the likelier class is called.",
         ),
         "positive_class": (Str, "The class that the cutoff is for."),
