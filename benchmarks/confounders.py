@@ -13,7 +13,7 @@ import pandas as pd
 
 from benchmarks.studies import load_study, populations
 from tests import nulls
-from tests.designs import ageing, analyse, cages, covariate
+from tests.designs import ageing, analyse, cages, covariate, lopsided
 
 
 def plain(case, **options):
@@ -32,6 +32,8 @@ CASES = {
     "duplicates": plain(nulls.duplicated),
     "2 cages a class": cages,
     "6 cages a class": partial(cages, per_class=6),
+    "lopsided batches": lopsided,
+    "lopsided batches, effect": partial(lopsided, effect=1 / 3),
     "3 against 3": plain(nulls.halves, size=6),
     "5 against 5": plain(nulls.halves, size=10),
 }
@@ -46,6 +48,7 @@ def outcome(**study):
         "separation": yes["separation"],
         "any biology": yes["separation"] or yes["abundance"] or yes["structure"],
         "depth": yes["depth"],
+        "transfer": yes["transfer"],
         "beyond": yes["beyond covariates"],
     }
 

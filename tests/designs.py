@@ -64,3 +64,11 @@ def cages(x, rng, per_class=2, size=96):
     for each in np.unique(cage):
         x = lowered(x, cage == each, rng)
     return {"x": x, "labels": cage % 2, "batches": cage}
+
+
+def lopsided(x, rng, effect=0.0):
+    """Eight batches, each with its own community and nine tenths of one class. The classes differ
+    only by a real effect on that fraction of the features."""
+    study = cages(x, rng, per_class=4, size=160)
+    labels = study["labels"] ^ (np.arange(len(study["x"])) // 8 % 10 == 0)
+    return study | {"x": lowered(study["x"], labels == 1, rng, effect), "labels": labels}

@@ -14,7 +14,7 @@ from q2_corrclass._core.model import UNLIKE, USUAL
 from q2_corrclass._core.statistics.scores import Estimate
 from q2_corrclass._core.table import Table
 from q2_corrclass._examples.artifacts import ids, sample_metadata, table_artifact
-from tests import nulls
+from tests import designs, nulls
 from tests.designs import analyse, cages, classified, covariate, lowered
 from tests.studies import study_of, table_of
 
@@ -283,3 +283,13 @@ def test_unlike_samples_are_counted_and_only_many_are_a_caveat(rng, unlike, caut
     record.status[:] = np.where(np.arange(40) < unlike, UNLIKE, USUAL)
     assert f"{unlike} samples are unlike every class" in conclude(record, truth)[0].text
     assert [each.name for each in cautions(record, truth)] == cautioned
+
+
+def test_lopsided_batches_are_no_separation_unless_there_is_an_effect():
+    def verdicts(seed, effect):
+        study = designs.lopsided(nulls.population(seed), np.random.default_rng(seed), effect)
+        findings = designs.analyse(**study)[0]
+        return {findings[name].verdict for name in ("separation", "abundance", "transfer")}
+
+    assert not any("yes" in verdicts(seed, 0) for seed in range(4))
+    assert verdicts(0, 1 / 3) == {"yes"}

@@ -97,6 +97,7 @@ def test_a_batch_effect_is_exposed(run):
     assert unaware > 0.8 and scores["AUC of batch alone"] > 0.8
     assert table("scores")["value"]["AUC"] < unaware  # given batches, it learns within them
     assert scores["AUC on left-out batches"] < 0.7
+    assert "whether it is the classes or their batches that differ" in page
     assert "does not hold on left-out batches" in page and len(table("batches")) == 8
 
 

@@ -36,9 +36,13 @@ def score_batches(
     scored, left_out, change, each = ~np.isnan(held_out.sum(axis=1)), {}, None, []
     if len(np.unique(labels[scored])) > 1:
         scorer = Scorer(labels[scored], design.independent[scored], cross_validated=True)
-        left_out["AUC"] = scorer.auc(held_out[scored])
+        # Each batch has its own model, which leans by what it lacks. That could pass for a signal,
+        # so samples are compared within their batch, if every class mixes with others.
+        within = batches.codes[scored]
+        within = None if has_own_batches(labels[scored], within).any() else within
+        left_out["AUC"] = scorer.auc(held_out[scored], within)
         left_out["Balanced accuracy"] = scorer.balanced_accuracy(held_out[scored].argmax(axis=1))
-        change = scorer.gain(held_out[scored], in_folds[scored])
+        change = scorer.gain(held_out[scored], in_folds[scored], within, pooled_base=True)
     for code, name in enumerate(batches.names):
         inside = batches.codes == code
         known, probabilities = labels[inside], held_out[inside]

@@ -24,11 +24,15 @@ def conclude(record: Classification, truth: Evaluation) -> list[Finding]:
     if not truth.evidence:
         unknown = (Finding(name, "cannot tell", NEEDS) for name in (*KINDS, *CHECKS))
         return [separation, *unknown, overlap]
-    separated = separation.verdict == "yes"
+    separated = separation.verdict == "yes" or _follows_batches(truth)
     depth, batch = rivals.depth(record, truth), rivals.batch(truth)
     transfer, covariates = rivals.transfer(truth, separated), rivals.covariates(truth, separated)
     rival = ""
-    if _inseparable(truth) or (batch.verdict, transfer.verdict) == ("yes", "no"):
+    if (
+        _inseparable(truth)
+        or _follows_batches(truth)
+        or (batch.verdict, transfer.verdict) == ("yes", "no")
+    ):
         rival = "batch"
     elif (depth.verdict, depth.role) == ("cannot tell", "caveat"):
         rival = "sequencing depth"
@@ -40,6 +44,15 @@ def _inseparable(truth: Evaluation) -> bool:
     """Every class has batches to itself, and too few of them to hold any out."""
     batches = truth.batches
     return bool(batches and batches.nested and not batches.are_units)
+
+
+def _follows_batches(truth: Evaluation) -> bool:
+    """Batch tells the classes apart, and so does the table, but not clearly on left-out batches."""
+    batches = truth.batches
+    if batches is None or batches.are_units or not batches.left_out:
+        return False
+    both = batches.alone.is_clear and truth.scores["AUC"].is_clear
+    return both and not batches.left_out["AUC"].is_clear
 
 
 def _separation(record: Classification, truth: Evaluation) -> Finding:
@@ -65,7 +78,7 @@ def _separation(record: Classification, truth: Evaluation) -> Finding:
         lead = "Only one class is among the labels, so separation cannot be judged."
     elif truth.basis == "training":
         lead = "These samples cannot show whether the classes separate."
-    elif _inseparable(truth):
+    elif _inseparable(truth) or _follows_batches(truth):
         lead = "This study cannot show whether it is the classes or their batches that differ."
     elif truth.too_small:
         lead = f"There are too few {truth.unit_names[1]} to show whether the classes separate."

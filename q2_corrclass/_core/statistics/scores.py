@@ -90,10 +90,13 @@ class Scorer:
         ordered, total = Scorer(self.labels, None, resamples=0)._pairs(scores, None)[..., 0]
         return dict(zip(self.classes.tolist(), (ordered / total).tolist()))
 
-    def gain(self, scores: Floats, base: Floats, within: Ints | None = None) -> Estimate:
+    def gain(
+        self, scores: Floats, base: Floats, within: Ints | None = None, pooled_base: bool = False
+    ) -> Estimate:
         """The AUC of `scores` less that of `base`, with both taken on the same resamples."""
-        (ordered, total), (less, _) = self._pairs(scores, within), self._pairs(base, within)
-        values = _mean_of_classes(ordered - less, total)
+        ordered, total = self._pairs(scores, within)
+        less, among = self._pairs(base, None if pooled_base else within)
+        values = _mean_of_classes(ordered - less * total / np.maximum(among, 1), total)
         # Resampling underrates the variance among few units, and does not know that it does.
         units = max(2, int(self.members.min()))
         few = stdtrit(2 * units - 2, TAIL) / ndtri(TAIL) * np.sqrt(units / (units - 1))
