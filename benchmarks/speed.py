@@ -111,7 +111,9 @@ def start_up(options):
         "start = time.perf_counter(); import q2_corrclass.plugin_setup;"
         "print(time.perf_counter() - start)"
     )
-    runs = (subprocess.check_output([sys.executable, "-Wignore", "-c", script]) for _ in range(5))
+    compiled = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # as it is once installed
+    call = [sys.executable, "-Wignore", "-c", script]
+    runs = (subprocess.check_output(call, env=compiled) for _ in range(5))
     print(f"{min(map(float, runs)):.3f} s")
 
 

@@ -11,6 +11,7 @@ from qiime2.core.archive.provenance_lib.usage_drivers import ReplayPythonUsage
 from qiime2.sdk import PluginManager
 from qiime2.sdk.usage import ExecutionUsage
 
+from q2_corrclass._citations import ARTICLES
 from q2_corrclass._examples import classifier as classifier_examples
 
 ACTIONS = PluginManager().plugins["corrclass"].actions
@@ -61,3 +62,10 @@ print(*(set(sys.modules) - before))
 """
     added = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {name.split(".")[0] for name in added} & {"plotly", "statsmodels", "matplotlib"}
+
+
+def test_citations_are_read_as_qiime_reads_them():
+    for key, record in qiime2.plugin.Citations.load(
+        "citations.bib", package="q2_corrclass"
+    ).items():
+        assert ARTICLES[key] | {"pages": ""} == dict(record.fields) | {"pages": ""}

@@ -7,7 +7,7 @@ from qiime2.plugin import (
     Bool,
     Categorical,
     Choices,
-    Citations,
+    CitationRecord,
     Float,
     Int,
     MetadataColumn,
@@ -20,6 +20,7 @@ from qiime2.plugin import (
 
 from .. import __version__
 from .._actions.running import _assess
+from .._citations import ARTICLES
 from .._core.preparation.kinds import KINDS
 from .._core.settings import hints, is_real, number_limits
 from .._core.splitters import Folds
@@ -29,8 +30,6 @@ from .._types.records import AssessmentPart, register_records
 from .._types.upstream import CAN_PREDICT, AnyTable, register_unconstrained
 
 Described = dict[str, tuple[Any, str]]  # a name's type and its help
-
-citations = Citations.load("citations.bib", package="q2_corrclass")
 
 MISSING = (
     "The actions that predict classes, such as classify-samples and predict-classification, are "
@@ -131,7 +130,7 @@ def register(
         input_descriptions={name: text for name, (_, text) in inputs.items()},
         parameters={name: kind for name, (kind, _) in parameters.items()},
         parameter_descriptions={name: text for name, (_, text) in parameters.items()},
-        citations=[citations[key] for key in cite],
+        citations=[CitationRecord("article", ARTICLES[key]) for key in cite],
         **details,
     )
 

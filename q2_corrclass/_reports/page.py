@@ -17,6 +17,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from .. import __version__
+from .._citations import reference
 from .._core.findings import Finding
 from .._text import p_value
 from . import labels
@@ -142,12 +143,12 @@ class Page:
     def methods(self, paragraph: str, cite: tuple[str, ...] = ()) -> None:
         """A last section, to paste into a manuscript. `cite` has keys of citations.bib."""
         text = f"{paragraph} The analysis used q2-corrclass {__version__}, a QIIME 2 plugin."
-        references = [_references()[key] for key in cite]
+        references = [reference(key) for key in cite]
         (self.folder / "methods.txt").write_text("\n\n".join([text, *references, ""]), "utf-8")
         self.section("Methods, for a manuscript")
         self.text(text, "methods")
-        for reference in references:
-            self.text(reference, "note")
+        for each in references:
+            self.text(each, "note")
         self.link("methods.txt", "Methods (text)")
 
     def write(self) -> None:
@@ -170,20 +171,6 @@ def _frame() -> Any:
 
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     return environment.from_string(_asset("index.html"), {"style": _asset("report.css")})
-
-
-@cache
-def _references() -> dict[str, str]:
-    references = {}
-    for entry in (
-        (files("q2_corrclass") / "citations.bib").read_text("utf-8").split("@article{")[1:]
-    ):
-        fields = {k: re.sub("[{}]", "", v) for k, v in re.findall(r"(\w+) = \{(.*)\}", entry)}
-        names = [name.split(",")[0] for name in fields["author"].split(" and ")]
-        fields["author"] = " and ".join(names) if len(names) < 3 else f"{names[0]} et al."
-        form = "{author} ({year}). {title}. {journal} {volume}: {pages}. doi:{doi}"
-        references[entry.split(",")[0]] = form.format(**fields).replace("--", "–")
-    return references
 
 
 def _asset(name: str) -> str:
