@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Estimators load on first use, because every `qiime` command imports this package.
 _ESTIMATORS = {

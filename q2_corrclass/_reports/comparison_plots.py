@@ -39,7 +39,7 @@ def pairs_drawn(results: Results) -> int:
     """How many of the first comparison's strongest pairs are all in its heatmap."""
     found = next(iter(results.values()))
     ends = np.array(found.strongest[1:])
-    inside = np.isin(ends, _leading(found, ends, IN_HEATMAP)).all(axis=0)[:SHOWN_ROWS]
+    inside = np.isin(ends[:, :SHOWN_ROWS], _leading(found, ends, IN_HEATMAP)).min(axis=0)
     return int(np.cumprod(inside).sum())
 
 

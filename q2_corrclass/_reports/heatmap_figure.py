@@ -43,7 +43,7 @@ def add_heatmap(
     strips = [_subgroup_strip(record, samples)] if record else []
     if known:
         strips.append(_strip(f"'{known.column}'", known.codes, list(known.names), PALE))
-    keys = [~band.members for band in bands] + [strip["codes"] for strip in strips]
+    keys: list[Any] = [~band.members for band in bands] + [strip["codes"] for strip in strips]
     rows = profiles.rows[np.lexsort([key[profiles.rows] for key in reversed(keys)])]
     drawn = _drawn([key[rows] for key in keys])
     most = max(1, min(MAX_BAND, MAX_ROWS // len(bands)))

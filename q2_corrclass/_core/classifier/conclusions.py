@@ -56,10 +56,9 @@ def _follows_batches(truth: Evaluation) -> bool:
 
 
 def _separation(record: Classification, truth: Evaluation) -> Finding:
-    unlike = np.count_nonzero(record.status == UNLIKE)
-    doubt = f" Of all, {count(unlike, 'sample is', 'samples are')} unlike every class." * bool(
-        unlike
-    )
+    unlike = int(np.count_nonzero(record.status == UNLIKE))
+    doubt = f" Of all, {count(unlike, 'sample is', 'samples are')} unlike every class."
+    doubt = doubt if unlike else ""
     if not truth.scores:
         text = f"The classifier gave a class to {count(record.classified.sum(), 'sample')}.{doubt}"
         text += " No labels are known, so there are no scores."

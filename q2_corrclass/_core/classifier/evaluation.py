@@ -124,7 +124,7 @@ def _explain(
     others = {"structure": validation.structure, "depth": design.depth_alone}
     found.evidence = {k: scorer.auc(v) for k, v in (kinds | others).items() if v is not None}
     if len(shuffled):
-        reached = np.count_nonzero(shuffled >= observed.value - 1e-12)
+        reached = int(np.count_nonzero(shuffled >= observed.value - 1e-12))
         found.permutation = {"auc": observed.value, "permutations": len(shuffled)}
         found.permutation |= {"reached": reached, "p_value": (1 + reached) / (1 + len(shuffled))}
     probabilities = record.prediction.scores[design.rows]

@@ -49,7 +49,7 @@ def table_kind(x: Matrix) -> Kind:
 
 
 def exactly_closed(totals: Floats, tolerance: float = SAME_TOTAL) -> Bools:
-    return np.isclose(totals[:, None], WHOLES, rtol=tolerance, atol=0).any(axis=1)
+    return np.logical_or.reduce([np.isclose(totals, each, tolerance, 0) for each in WHOLES])
 
 
 def refuse_filled_zeros(table: Table) -> None:

@@ -57,7 +57,7 @@ class Cox:
         with np.errstate(all="ignore"):
             found = np.c_[beta, beta - Z * error, beta + Z * error]
             p = 2 * norm.sf(np.abs(beta / error))
-        for term in np.flatnonzero(self.fit.infinite):
+        for term in np.flatnonzero(self.fit.infinite).tolist():
             end, limit = np.copysign(np.inf, beta[term]), self._limit(term)
             found[term] = np.nan if limit == -end else (end, *sorted((end, limit)))
             p[term] = np.nan if limit == -end else self.test(self.terms[[term]])[2]
@@ -146,7 +146,9 @@ class Cox:
 
 
 def _inverse(information: Floats) -> Floats:
-    return np.linalg.pinv(information, 1e-14, hermitian=True) if information.size else information
+    if not information.size:
+        return information
+    return np.asarray(np.linalg.pinv(information, 1e-14, hermitian=True), float)
 
 
 def _independent(x: Floats) -> Bools:

@@ -59,7 +59,7 @@ def on_boundaries(members: Bools, level: Floats) -> Bools:
     """Samples that two biclusters share, unless a valley parts them from the rest of each."""
     found = np.zeros(len(members), bool)
     for pair in map(list, combinations(range(members.shape[1]), 2)):
-        shared = members[:, pair].all(axis=1)
+        shared = members[:, pair[0]] & members[:, pair[1]]
         sides = zip(members[:, pair].T, level[:, pair[::-1]].T)
         if shared.any() and not all(parted(shared, side, score) for side, score in sides):
             found |= shared

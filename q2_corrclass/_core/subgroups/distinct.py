@@ -118,7 +118,7 @@ class Cloud:
                 near = self.test(inside[:, None], pair)[0]
                 found[index] = near if near.verdict == "no" else found[index]
         distinct = np.array([each.verdict == "yes" for each in found], bool)
-        for index in np.flatnonzero(~distinct):
+        for index in np.flatnonzero(~distinct).tolist():
             inside = members[:, index]
             others: list[Bools] = []
             covered = inside

@@ -142,7 +142,7 @@ class Division:
             )
 
         for sets in (_cores(members, level), members):
-            edges, left = on_boundaries(sets, level), ~sets.any(axis=1)
+            edges, left = on_boundaries(sets, level), sets.sum(axis=1) == 0
             pattern = np.where(edges, -1, pattern_numbers(sets))
             larger = pattern == np.flatnonzero(np.bincount(pattern[~edges]) > left.sum())[:, None]
             apart = (self.cloud.between(left, other) >= SUGGESTIVE for other in larger)

@@ -69,7 +69,7 @@ def _check_blanks(subjects: pd.Series, time: pd.Series, event: pd.Series) -> Non
 
     lacking = ~subjects.isin(subjects[time.notna() & event.notna()])
     once = event.notna() & (lacking | time.notna())
-    once[once] = ~subjects[once].duplicated()
+    once &= ~subjects.where(once).duplicated()
     kinds = {"without the event": once & (event == 0), "with the event": once & (event == 1)}
     counts = [[(rows & lacking).sum(), (rows & ~lacking).sum()] for rows in kinds.values()]
     selective = fisher_exact(counts)[1] < SELECTIVE_BLANKS

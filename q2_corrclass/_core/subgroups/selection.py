@@ -100,7 +100,7 @@ def _are_linked(neighbours: Ints, parts: Bools, whole: Bools) -> bool:
     """Whether the samples' neighbours outside their own part are mostly in the same whole."""
     part = np.where(whole, pattern_numbers(parts), -1)
     leaving = part[neighbours[whole]][part[neighbours[whole]] != part[whole, None]]
-    return np.count_nonzero(leaving >= 0) > LINKED * len(leaving)
+    return bool(np.count_nonzero(leaving >= 0) > LINKED * len(leaving))
 
 
 def _are_kin(profiles: Floats, parts: Bools, whole: Bools) -> bool:
