@@ -1,5 +1,6 @@
 """Fitting and cross-validating a classifier, classifying new samples, and the report."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import biom
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 import qiime2
 
+from .._core.arrays import Floats
 from .._core.assessment import Result, Task
 from .._core.classifier.adjustment import require_usable
 from .._core.classifier.decision import decide
@@ -126,7 +128,9 @@ def classify_samples(
         values=values,
         missing_samples=missing_samples,
     )
-    artifacts = as_artifacts(ctx, fitted, record)
+    assert record.validation
+    frame = ranked(record.validation.design.features, record.validation.importances.sum(axis=1))
+    artifacts = as_artifacts(ctx, fitted, record, frame)
     plot = ctx.get_action("corrclass", "separation_plot")(artifacts[3], taxonomy=taxonomy)
     return *artifacts, *plot
 
@@ -166,10 +170,7 @@ def run_validation(
 
 
 def as_artifacts(
-    ctx: Any,
-    fitted: FittedClassifier,
-    record: Classification,
-    importances: pd.DataFrame | None = None,
+    ctx: Any, fitted: FittedClassifier, record: Classification, importances: pd.DataFrame
 ) -> tuple:
     """The classifier, predictions, probabilities, affinities and importances."""
     predictions, probabilities = _upstream_views(record)
@@ -178,9 +179,7 @@ def as_artifacts(
         ctx.make_artifact("SampleData[ClassifierPredictions]", predictions),
         ctx.make_artifact("SampleData[Probabilities]", probabilities),
         ctx.make_artifact("SampleData[ClassAffinities]", record, Classification),
-        ctx.make_artifact(
-            "FeatureData[Importance]", _importances(record) if importances is None else importances
-        ),
+        ctx.make_artifact("FeatureData[Importance]", importances),
     )
 
 
@@ -212,8 +211,8 @@ def _upstream_views(record: Classification) -> tuple[pd.Series, pd.DataFrame]:
     )
 
 
-def _importances(record: Classification) -> pd.DataFrame:
-    assert record.validation
-    index = pd.Index(record.validation.design.features, name="feature", dtype=object)
-    frame = pd.DataFrame({"importance": record.validation.importances.sum(axis=1)}, index)
+def ranked(features: Sequence[str], importances: Floats) -> pd.DataFrame:
+    """Importances as `FeatureData[Importance]` holds them, the largest first."""
+    index = pd.Index(features, name="feature", dtype=object)
+    frame = pd.DataFrame({"importance": importances}, index)
     return frame.sort_values("importance", ascending=False, kind="stable")

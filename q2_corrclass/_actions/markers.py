@@ -17,7 +17,7 @@ from .._core.markers.panel import Panel, PanelSettings
 from .._core.markers.selection import PanelSizes, Selection, selected
 from .._core.splitters import Folds, Shuffles
 from .._reports import contributions, panel
-from .classifier import as_artifacts, run_validation
+from .classifier import as_artifacts, ranked, run_validation
 from .inputs import read_batches, read_table
 from .running import running
 
@@ -106,9 +106,7 @@ def select_markers(
     with running(n_jobs):
         selection = selected(study, model, record, results)
         importance = feature_importances(study, model)
-    index = pd.Index(model.preparation.names, name="feature", dtype=object)
-    frame = pd.DataFrame({"importance": importance[model.kept]}, index)
-    frame = frame.sort_values("importance", ascending=False, kind="stable")
+    frame = ranked(model.preparation.names, importance[model.kept])
     artifacts = as_artifacts(ctx, fitted, selection, frame)
     report = ctx.get_action("corrclass", "_panel_report")
     return *artifacts, *report(artifacts[3], artifacts[0], taxonomy=taxonomy)
