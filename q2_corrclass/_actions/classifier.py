@@ -12,20 +12,17 @@ from .._core.arrays import Floats
 from .._core.assessment import Result, Task
 from .._core.classifier.adjustment import require_usable
 from .._core.classifier.decision import decide
-from .._core.classifier.evaluation import evaluate
 from .._core.classifier.model import ClassifierSettings, Rule
 from .._core.classifier.records import Classification, FittedClassifier
 from .._core.classifier.validation import plan, validated
 from .._core.composition import Prior
 from .._core.splitters import Folds, Shuffles
 from .._core.study import Study
-from .._reports import separation
-from .._text import count, some
 from .inputs import (
-    read_batches,
     read_covariates,
     read_groups,
     read_labels,
+    read_new_batches,
     read_study,
     read_table,
     require_rows,
@@ -75,13 +72,8 @@ def predict_classification(
     calibrated = classifier.summary.settings.rule != "published"
     decision = decide(classifier.classes, calibrated, prevalences, cutoff, positive_class)
     read = read_table(table)
-    if batch and (absent := list(read.samples.difference(batch.ids))):
-        raise ValueError(
-            f"The metadata of column '{batch.name}' lacks {count(len(absent), 'sample')}: "
-            f"{some(absent)}. Add them; a sample whose batch is blank is judged alone."
-        )
     with running(n_jobs):
-        record = classifier.classify(read, decision, batch and read_batches(batch, read.samples))
+        record = classifier.classify(read, decision, read_new_batches(batch, read.samples))
     return *_upstream_views(record), record
 
 
@@ -192,6 +184,9 @@ def separation_plot(
     subjects: qiime2.MetadataColumn = None,
     missing_samples: str = "error",
 ) -> None:
+    from .._core.classifier.evaluation import evaluate
+    from .._reports import separation
+
     samples = affinities.ids
     require_rows(samples, [metadata], missing_samples)
     known = metadata and read_labels(metadata, samples)

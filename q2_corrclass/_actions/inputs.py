@@ -119,6 +119,18 @@ def read_batches(column: MetadataColumn, samples: pd.Index) -> Groups:
     return read_labels(column, samples, "Give a measurement such as age among the covariates,")
 
 
+def read_new_batches(column: MetadataColumn | None, samples: pd.Index) -> Groups | None:
+    """The batches of samples to predict. A missing row would silently leave a sample uncentred."""
+    if column is None:
+        return None
+    if absent := list(samples.difference(column.ids)):
+        raise ValueError(
+            f"The metadata of column '{column.name}' lacks {count(len(absent), 'sample')}: "
+            f"{some(absent)}. Add them; a sample whose batch is blank is judged alone."
+        )
+    return read_batches(column, samples)
+
+
 def read_groups(column: MetadataColumn, samples: pd.Index) -> Groups:
     """Samples that are blank, or that the column has no row for, get the code -1."""
     cells = column.to_series().reindex(samples)
