@@ -15,7 +15,7 @@ import numpy as np
 
 from benchmarks.studies import LEAST_READS, load_study, populations
 from q2_corrclass._core.comparison.compare import LEVEL, ComparisonSettings, compare
-from q2_corrclass._core.comparison.evidence import rewiring, structure_alone
+from q2_corrclass._core.comparison.evidence import common_scores, held_out_fits, rewiring
 from q2_corrclass._core.composition import clr
 from q2_corrclass._core.folds import assign_folds
 from q2_corrclass._core.statistics.scores import Scorer
@@ -66,11 +66,12 @@ def findings(x, labels, subjects, kind, seed):
             *(t.q_values.min() for t in (found.changes.pairs, found.changes.rewired)),
         ]
         tests = [p <= LEVEL for p in tests]
-    leads = structure_alone(study, assign_folds(labels, units, 5, seed), seed)
-    if leads is None:
+    if not (scores := common_scores(study, seed)):
         return *tests, False, 0.5, 0
+    leads = held_out_fits(study, scores, assign_folds(labels, units, 5, seed))
     auc = Scorer(labels, units, cross_validated=True).auc(leads)
-    return *tests, auc.is_clear, auc.value, rewiring(study, seed).excess.any()
+    excess = rewiring(study, scores, seed, [np.ones(len(study), bool)]).excess
+    return *tests, auc.is_clear, auc.value, excess.any()
 
 
 def real_classes(data):

@@ -12,7 +12,7 @@ from scipy import stats
 from q2_corrclass._core.comparison import compare as module
 from q2_corrclass._core.comparison.compare import ComparisonSettings, compare, compare_groups
 from q2_corrclass._core.comparison.conclusions import conclusions
-from q2_corrclass._core.comparison.evidence import rewiring, structure_alone
+from q2_corrclass._core.comparison.evidence import common_scores, held_out_fits, rewiring
 from q2_corrclass._core.comparison.permutation import feature_tests
 from q2_corrclass._core.comparison.scores import matched_scores
 from q2_corrclass._core.folds import assign_folds
@@ -42,9 +42,18 @@ def run(x, labels, subjects=None, batches=None, kind="counts"):
     return compare(study_of(x, labels, subjects, batches, kind), QUICK)
 
 
+def structure_alone(study, folds):
+    scores = common_scores(study, 0)
+    return scores and held_out_fits(study, scores, folds)
+
+
+def rewiring_of(study):
+    return rewiring(study, common_scores(study, 0), 0, [np.ones(len(study), bool)])
+
+
 def held_out_auc(study):
     labels = study.labels.codes
-    leads = structure_alone(study, assign_folds(labels, study.units.codes, 5, 0), 0)
+    leads = structure_alone(study, assign_folds(labels, study.units.codes, 5, 0))
     return 0.5 if leads is None else auc(labels, leads)
 
 
@@ -88,10 +97,10 @@ def test_order_and_unit_change_nothing(kind, seed):
     x, rows, columns = KINDS[kind](x), rng.permutation(60), rng.permutation(80)
     unit, folds = 100 if kind == "proportions" else 1, np.arange(60) // 12
     study = study_of(x, labels, values=kind)
-    one = structure_alone(study, folds, 0)
+    one = structure_alone(study, folds)
     other = study_of(unit * x[rows][:, columns], labels[rows], values=kind)
-    np.testing.assert_allclose(structure_alone(other, folds[rows], 0), one[rows], atol=1e-9)
-    np.testing.assert_allclose(rewiring(other, 0).excess, rewiring(study, 0).excess[columns])
+    np.testing.assert_allclose(structure_alone(other, folds[rows]), one[rows], atol=1e-9)
+    np.testing.assert_allclose(rewiring_of(other).excess[0], rewiring_of(study).excess[0][columns])
 
 
 @pytest.mark.parametrize("kind", ["counts", "proportions", "continuous"])
@@ -114,7 +123,7 @@ def test_abundance_prevalence_and_depth_are_not_structure():
     for kind, case, _ in product(KINDS, NULLS, range(5)):
         x, labels = NULLS[case](POPULATION, rng)
         study = study_of(KINDS[kind](x[x.any(axis=1)]), labels[x.any(axis=1)], values=kind)
-        found, excess = compare(study, QUICK), rewiring(study, 0).excess
+        found, excess = compare(study, QUICK), rewiring_of(study).excess[0]
         alarms = found.p_value <= 0.05, found.changed_pairs > 0, excess.any()
         rows.append((*alarms, held_out_auc(study)))
     assert (np.mean(rows, axis=0) <= (0.08, 0.1, 0.08, 0.52)).all()
@@ -153,8 +162,8 @@ def test_transformed_counts_are_compared_as_the_counts_are(transform):
 
 
 def test_importance_goes_to_the_rewired_features():
-    found = rewiring(study_of(*marked(0, 160, shifted=0)), 0)
-    assert found.excess[:6].sum() > 0.9 * found.excess.sum()
+    found = rewiring_of(study_of(*marked(0, 160, shifted=0)))
+    assert found.excess[0, :6].sum() > 0.9 * found.excess.sum()
     assert (found.tightest[:6] == 1).all() and (found.partner[:6] < 6).all()
 
 
@@ -162,8 +171,8 @@ def test_classes_with_nothing_in_common_give_no_evidence():
     x, labels = rewired(0, 20, 20)
     x[:20, :10] = x[20:, 10:] = 0
     study = study_of(x, labels)
-    assert structure_alone(study, np.arange(40) % 5, 0) is None
-    assert not rewiring(study, 0).excess.any()
+    assert structure_alone(study, np.arange(40) % 5) is None
+    assert not rewiring_of(study).excess[0].any()
 
 
 @pytest.mark.parametrize("paired", [False, True])

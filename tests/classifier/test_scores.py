@@ -16,20 +16,49 @@ from q2_corrclass._core.statistics.scores import Estimate, Scorer, interval, sho
 
 
 @given(st.integers(0, 10**6), st.integers(2, 4))
-def test_scores_are_those_of_scikit_learn_and_bounds_hold_those_of_its_resamples(seed, classes):
+def test_scores_are_those_of_scikit_learn(seed, classes):
     rng = np.random.default_rng(seed)
-    labels, subjects = np.arange(120) % classes, np.arange(120) // 3
+    labels = np.arange(120) % classes
     scores = rng.integers(5, size=(120, classes)) + np.eye(classes)[labels]  # with ties
-    predicted, scorer = scores.argmax(axis=1), Scorer(labels, subjects, resamples=8)
-    for found, metric, arguments in (
-        (scorer.accuracy(predicted), metrics.accuracy_score, (labels, predicted)),
-        (scorer.balanced_accuracy(predicted), metrics.balanced_accuracy_score, (labels, predicted)),
-        (scorer.auc(scores), metrics.roc_auc_score, (np.eye(classes)[labels], scores)),
-    ):
-        each = [metric(*arguments, sample_weight=draws[subjects]) for draws in scorer.draws.T]
-        low, high = np.quantile(each, [0.025, 0.975])
-        assert found.value == pytest.approx(each[0])
-        assert low - 0.2 < found.low < low + 1e-6 and high - 1e-6 < found.high < high + 0.2
+    predicted, scorer = scores.argmax(axis=1), Scorer(labels, np.arange(120) // 3)
+    found = scorer.accuracy(predicted), scorer.balanced_accuracy(predicted), scorer.auc(scores)
+    assert [each.value for each in found] == pytest.approx(
+        [
+            metrics.accuracy_score(labels, predicted),
+            metrics.balanced_accuracy_score(labels, predicted),
+            metrics.roc_auc_score(np.eye(classes)[labels], scores),
+        ]
+    )
+
+
+def test_intervals_are_those_of_a_bootstrap_of_the_units():
+    """The subjects differ much in size, which the number of units alone cannot show."""
+    rng = np.random.default_rng(0)
+    subjects = np.arange(200).repeat(np.resize([1, 1, 1, 1, 12], 200))
+    labels, groups = subjects % 2, subjects % 3
+    new, old = (rng.normal(size=(2, 200, 1)) + np.arange(200)[:, None] % 2)[:, subjects] * [-1, 1]
+
+    def scores(rows):
+        scorer = Scorer(labels[rows], subjects[rows])
+        return (
+            scorer.auc(new[rows]),
+            scorer.auc(new[rows], groups[rows]),
+            scorer.gain(new[rows], old[rows]),
+            scorer.balanced_accuracy(new[rows].argmax(axis=1)),
+        )
+
+    rows = np.arange(len(labels))
+    draws = rng.multinomial(200, [1 / 200] * 200, 300)
+    deviations = np.std([scores(rows.repeat(each[subjects])) for each in draws], axis=0)[:, 0]
+    widths = [each.high - each.low for each in scores(rows)]
+    assert widths == pytest.approx(2 * 1.96 * deviations, rel=0.12)
+
+
+def test_groups_that_share_no_two_classes_show_nothing():
+    labels = np.arange(40) % 2
+    scorer, scores = Scorer(labels, None), np.eye(2)[labels]
+    assert scorer.auc(scores, labels).value == 0.5
+    assert scorer.gain(scores, -scores, labels) == (0, -1, 1)
 
 
 def test_repeats_do_not_narrow_an_interval():
@@ -61,7 +90,7 @@ def test_a_perfect_score_of_few_units_is_not_clear_however_many_their_repeats(un
 @pytest.mark.parametrize("per_class", [3, 8, 30])
 def test_an_interval_covers_the_true_auc(per_class):
     rng, labels = np.random.default_rng(0), np.arange(2 * per_class) % 2
-    scorer, true = Scorer(labels, None, resamples=100), 0.8556  # Φ(1.5 / √2)
+    scorer, true = Scorer(labels, None), 0.8556  # Φ(1.5 / √2)
     scores = rng.normal(1.5 * labels, size=(100, len(labels)))
     found = [scorer.auc(np.c_[-each, each]) for each in scores]
     assert np.mean([each.low <= true <= each.high for each in found]) >= 0.93

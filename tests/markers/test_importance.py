@@ -36,16 +36,16 @@ def delong(inside, outside):
 def test_effects_are_delongs(seed, continuous):
     rng = np.random.default_rng(seed)
     x, labels = rng.poisson([0.4, 1, 3, 9], (60, 4)) - 2.0 * continuous, np.arange(60) % 3
-    toward, each = rng.integers(3, size=4), np.ones(60)
+    toward = rng.integers(3, size=4)
     ranking = Ranking(x if continuous else sparse.csr_matrix(x))
     expected = [delong(v[labels == c], v[labels != c]) for v, c in zip(x.T, toward)]
-    np.testing.assert_allclose(ranking.effects(labels, np.arange(60), each, toward), expected)
+    np.testing.assert_allclose(ranking.effects(labels, np.arange(60), toward), expected)
 
 
 def test_repeats_of_a_subject_do_not_narrow_an_interval():
     x, labels = np.random.default_rng(0).normal(size=(20, 3)), np.arange(20) % 2
     once, thrice = (
-        Ranking(x[rows]).effects(labels[rows], rows, np.ones(len(rows)), np.ones(3, int))
+        Ranking(x[rows]).effects(labels[rows], rows, np.ones(3, int))
         for rows in (np.arange(20), np.arange(20).repeat(3))
     )
     np.testing.assert_allclose(once, thrice)
@@ -53,7 +53,7 @@ def test_repeats_of_a_subject_do_not_narrow_an_interval():
 
 def test_a_perfect_marker_of_a_few_samples_is_not_certain():
     x, labels = np.arange(8.0)[:, None], np.arange(8) // 4
-    auc, low, high = Ranking(x).effects(labels, np.arange(8), np.ones(8), np.array([1]))[0]
+    auc, low, high = Ranking(x).effects(labels, np.arange(8), np.array([1]))[0]
     assert auc == high == 1 and low < 0.75
 
 

@@ -1,15 +1,18 @@
 """Which features set the classes apart, in which direction, how strongly and how steadily."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Annotated
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Matrix, check_codes, dense
-from ..comparison.evidence import rewiring
+from ..arrays import Bools, Floats, Ints, check_codes, dense
+from ..comparison.evidence import Rewiring, common_scores, held_out_fits, rewiring
 from ..preparation.panel import measured
+from ..resources import map_threads
 from ..schema import MayBeMissing, stored
 from ..statistics.effects import Ranking
+from ..statistics.scores import Scorer
 from ..study import Study
 from .abundance import shift_signal
 from .linear_algebra import class_means
@@ -73,88 +76,126 @@ class Differences:
         return parts / (parts.sum() or 1)
 
 
+class Features(NamedTuple):
+    """What the features of a cross-validated study show."""
+
+    structure: Floats | None  # held-out scores by correlation structure, apart from abundance
+    differences: Differences
+    importances: Floats
+
+
+def examine(study: Study, settings: ClassifierSettings, folds: Ints, abundance: Floats) -> Features:
+    """`folds` gives each sample's fold, and `abundance` its held-out scores by that evidence."""
+    seed, outs = settings.random_state, (folds == fold for fold in np.unique(folds))
+    parts = [np.ones(len(study), bool), *map(study.apart_from, outs)]
+    scorer = Scorer(study.labels.codes, study.units.codes, cross_validated=True)
+
+    def of_structure() -> tuple[Floats | None, float, Rewiring]:
+        scores = common_scores(study, seed)
+        fits = held_out_fits(study, scores, folds) if scores else None
+        skill = _skill(scorer, fits)
+        return fits, skill, rewiring(study, scores if skill > 0.5 else None, seed, parts)
+
+    jobs: list[Callable[[], Any]] = [of_structure, lambda: _shifts(study, settings, parts)]
+    (fits, skill, rewired), shifts = map_threads(lambda job: job(), jobs, "Checking")
+    skills = _skill(scorer, abundance), skill
+    found = _differences(shifts, rewired, skills)
+    return Features(fits, found, found.importances(*skills))
+
+
 def find_differences(
-    study: Study,
-    settings: ClassifierSettings,
-    folds: Ints | None = None,
-    skills: Skills = (1.0, 1.0),
+    study: Study, settings: ClassifierSettings, folds=None, skills: Skills = (1.0, 1.0)
 ) -> Differences:
-    """`folds` gives each sample's fold, to rank the features again without each of them."""
+    """Without a cross-validation."""
+    parts, seed = [np.ones(len(study), bool)], settings.random_state
+    if folds is not None:
+        parts += [study.apart_from(folds == fold) for fold in np.unique(folds)]
+    rewired = rewiring(study, common_scores(study, seed) if skills[1] > 0.5 else None, seed, parts)
+    return _differences(_shifts(study, settings, parts), rewired, skills)
+
+
+def _skill(scorer: Scorer, scores: Floats | None) -> float:
+    """The AUC of some evidence if it is clear, so that importances agree with the findings."""
+    found = None if scores is None else scorer.auc(scores)
+    return found.value if found and found.is_clear else 0.5
+
+
+class _Shifts(NamedTuple):
+    matched: Study
+    excess: Floats  # parts × features
+    highest: Ints
+
+
+def _shifts(study: Study, settings: ClassifierSettings, parts: list[Bools]) -> _Shifts:
     settings, width = settings.calibrated(), study.x.shape[1]
     matched = settings.matched(study)[0]
     kept = settings.choose_features(matched)[0]
-    ranking = Ranking(measured(matched.x, kept, study.scale))
-    ranks = ranking.ranks(_weights(study))
+    found = _mean_ranks(Ranking(measured(matched.x, kept, study.scale)), study, parts)
+    excess, highest = np.zeros((len(parts), width)), np.full(width, -1)
+    excess[:, kept] = [_beyond_chance(signal, len(means) - 1) for means, signal in found]
+    highest[kept] = found[0][0].argmax(axis=0)
+    return _Shifts(matched, excess, highest)
 
-    def among(rows: np.ndarray) -> Differences:
-        part = study.rows(rows)
-        means, signal = _shifts(ranks[rows], part)
-        shift, highest = np.zeros(width), np.full(width, -1)
-        shift[kept], highest[kept] = _beyond_chance(signal, len(means) - 1), means.argmax(axis=0)
-        if skills[1] <= 0.5:
-            return Differences(shift, highest, np.zeros(width), *np.full((2, width), -1))
-        found = rewiring(part, settings.random_state)
-        return Differences(shift, highest, found.excess, found.tightest, found.partner)
 
-    def ordered(found: Differences) -> tuple[Ints, int]:
-        importance = found.importances(*skills).sum(axis=1)
-        return np.argsort(-importance, kind="stable"), int(np.count_nonzero(importance))
-
-    whole = among(np.arange(len(study)))
-    order, listed = ordered(whole)
-    profiles = profile(matched, order[: max(listed, 1)])
-    if folds is not None:
-        again = (among(study.apart_from(folds == fold)) for fold in np.unique(folds))
-        places = [ordered(each)[0].argsort()[profiles.columns] + 1 for each in again]
-        profiles = replace(profiles, places=np.transpose(places))
-    return replace(whole, profiles=profiles)
+def _differences(shifts: _Shifts, rewired: Rewiring, skills: Skills) -> Differences:
+    """Of the first part of the samples, which is all. The others rank the features again."""
+    each = [
+        Differences(shift, shifts.highest, excess, rewired.tightest, rewired.partner)
+        for shift, excess in zip(shifts.excess, rewired.excess)
+    ]
+    importances = np.array([found.importances(*skills).sum(axis=1) for found in each])
+    orders = np.argsort(-importances, kind="stable")
+    listed = orders[0, : max(np.count_nonzero(importances[0]), 1)]
+    places = orders[1:].argsort()[:, listed].T + 1 if len(each) > 1 else None
+    return replace(each[0], profiles=replace(profile(shifts.matched, listed), places=places))
 
 
 def profile(study: Study, columns: Ints, leading: int = LEADING) -> FeatureProfiles:
     """Of these columns of a study whose depths are matched."""
-    labels, weights, scale = study.labels.codes, _weights(study), study.scale
-    values, each = measured(study.x, columns, scale), np.ones(len(study))
+    labels, scale, each = study.labels.codes, study.scale, np.ones(len(study))
+    values = measured(study.x, columns, scale)
     ranking, first = Ranking(values), values[:, :leading]
-    means = _shifts(ranking.ranks(weights), study)[0]
-    highest, units = means.argmax(axis=0), study.units.codes
-    batches = range(len(study.batches.names) if study.batches else 0)
-    by_batch = np.empty((len(batches), first.shape[1], 3))
-    for batch in batches:
-        assert study.batches
-        rows = study.batches.codes == batch
-        by_batch[batch] = Ranking(first[rows]).effects(
-            labels[rows], study.subjects.codes[rows], each[rows], highest[:leading]
-        )
+    means = _mean_ranks(ranking, study, [np.ones(len(study), bool)])[0][0]
+    highest, by_batch = means.argmax(axis=0), []
+    if batches := study.batches:
+        by_batch = [
+            Ranking(first[rows]).effects(
+                labels[rows], study.subjects.codes[rows], highest[:leading]
+            )
+            for rows in (batches.codes == batch for batch in range(len(batches.names)))
+        ]
     return FeatureProfiles(
         columns,
         highest,
         means.argmin(axis=0),
-        ranking.effects(labels, units, each, highest),
-        class_means(1.0 * (values != 0), labels, each).T if scale.zero_is_absent else None,
+        ranking.effects(labels, study.units.codes, highest),
+        class_means(values.sign(), labels, each).T if scale.zero_is_absent else None,
         class_means(values, labels, each).T,
         scale.relative,
         dense(first),
-        by_batch,
+        np.reshape(by_batch, (-1, first.shape[1], 3)),
     )
 
 
-def _weights(study: Study) -> Floats:
-    return sample_weights(study.labels.codes, study.subjects.codes)
-
-
-def _shifts(ranks: Matrix, study: Study) -> tuple[Floats, Floats]:
-    """Classes' mean ranks, as they are within batches, and each feature's signal."""
-    labels, weights = study.labels.codes, _weights(study)
-    groups = np.eye(labels.max() + 1)[labels]
-    classes = groups.shape[1]
+def _mean_ranks(ranking: Ranking, study: Study, parts: list[Bools]) -> list[tuple[Floats, Floats]]:
+    """In each part of the samples: the classes' mean ranks, as they are within batches, and each
+    feature's signal."""
+    labels, subjects = study.labels.codes, study.subjects.codes
+    ranks = ranking.ranks(sample_weights(labels, subjects)).T
+    squares, groups = ranks.power(2), np.eye(labels.max() + 1)[labels]
+    classes, found = groups.shape[1], []
     if study.batches:
         groups = np.hstack([groups, np.eye(len(study.batches.names))[study.batches.codes]])
     prior = np.diag(BATCH_PRIOR * (np.arange(groups.shape[1]) >= classes))
-    sums = groups.T * weights @ ranks
-    means = np.linalg.solve(groups.T * weights @ groups + prior, sums)
-    squares = weights @ ranks.power(2)
-    within = np.maximum(squares - (means * sums).sum(axis=0), 0) / weights.sum()
-    return means[:classes], shift_signal(means[:classes], within, weights.sum())
+    for rows in parts:
+        weights = np.zeros(len(study))
+        weights[rows] = sample_weights(labels[rows], subjects[rows])
+        weighted, total = groups * weights[:, None], weights.sum()
+        sums = (ranks @ weighted).T
+        means = np.linalg.inv(groups.T @ weighted + prior) @ sums
+        within = np.maximum(squares @ weights - (means * sums).sum(axis=0), 0) / total
+        found.append((means[:classes], shift_signal(means[:classes], within, total)))
+    return found
 
 
 def _beyond_chance(ratios: Floats, freedom: int) -> Floats:

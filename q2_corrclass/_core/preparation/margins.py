@@ -6,6 +6,7 @@ only the dependence between features is left to differ.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -33,9 +34,10 @@ class Classes:
     strata: Ints
     weights: Floats  # they sum to 1 in each class
 
-    @property
-    def members(self) -> list[Bools]:
-        return [self.labels == label for label in range(self.labels.max() + 1)]
+    @cached_property
+    def members(self) -> Bools:
+        """Classes × samples."""
+        return self.labels == np.arange(self.labels.max() + 1)[:, None]
 
     @property
     def sizes(self) -> Floats:
@@ -43,7 +45,7 @@ class Classes:
         return 1 / np.bincount(self.labels, self.weights**2)
 
     def means(self, x: Floats | Bools) -> Floats:
-        return (np.array(self.members) * self.weights) @ x
+        return (self.members * self.weights) @ x
 
     def quantiles(self, x: Floats) -> Floats:
         """Of each cell, among its feature's cells in its class. `x` must have no ties."""
@@ -71,7 +73,7 @@ def matched_margins(
     cells = x[:, features] if reads is None else reads
     rows, columns = scale.order(cells)  # so that the draws do not depend on the table's order
     cells, features = dense(cells[rows][:, columns]), features[columns]
-    classes = Classes(*(each[rows] for each in vars(classes).values()))
+    classes = Classes(classes.labels[rows], classes.strata[rows], classes.weights[rows])
     if isinstance(scale, Presence):
         scores, kept = _of_presence(cells, classes, min_prevalence)
     elif reads is None:

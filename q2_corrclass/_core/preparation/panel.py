@@ -5,7 +5,6 @@ from typing import Annotated
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from ..._text import count, some
 from ..arrays import Bools, Floats, Ints, Matrix, check_codes, dense, row_sums
@@ -22,7 +21,10 @@ SHALLOW = 0.1  # of the usual depth: down to here, a panel loses little
 
 def measured(x: Matrix, columns: Ints, scale: Scale) -> Matrix:
     """Features as a reader measures them: abundances as percentages of the whole sample."""
-    return sparse.diags(100 * per_total(x)) @ x[:, columns] if scale.relative else x[:, columns]
+    values = x[:, columns]
+    if scale.relative:
+        values.data *= (100 * per_total(x)).repeat(np.diff(values.indptr))
+    return values
 
 
 @stored("panel-preparation")

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit, logit, stdtrit
 
-from ..arrays import Floats, Ints, Matrix, as_csr, cell_rows, row_blocks
+from ..arrays import Floats, Ints, Matrix, as_csr, cell_rows
 from .scores import TAIL
 
 
@@ -16,7 +16,11 @@ class Ranking:
         # In single precision, the unit of proportions cannot break a tie.
         keys = x.indices.astype(np.int64) << 32 | x.data.astype(np.float32).view(np.int32)
         order = keys.argsort()
-        self.shape, self.rows, self.columns = x.shape, cell_rows(x)[order], x.indices[order]
+        self.shape, self.rows, self.columns = (
+            x.shape,
+            cell_rows(x)[order],
+            x.indices[order].astype(np.int64),
+        )
         self.starts = self.columns.searchsorted(np.arange(x.shape[1] + 1))
         new = np.diff(keys[order], prepend=-1) != 0
         self.ties, self.tie = np.r_[np.flatnonzero(new), len(new)], new.cumsum() - 1
@@ -25,28 +29,34 @@ class Ranking:
         """Weighted mid-ranks as fractions, less the rank of the feature's zeros."""
         return self._matrix(self._below(weights[self.rows] / weights.sum())[0])
 
-    def effects(self, labels: Ints, units: Ints, weights: Floats, toward: Ints) -> Floats:
+    def effects(self, labels: Ints, units: Ints, toward: Ints) -> Floats:
         """Features × (AUC, low, high), of the class `toward` each feature against all others.
 
         The 95% interval is DeLong's on the logit scale, with whole units as the independent draws.
         All three are NaN where one side has no sample, and the bounds where it has one unit.
         """
         member = labels == np.arange(max(labels.max(), toward.max(initial=0)) + 1)[:, None]
-        inside, outside = (_fractions(side * weights) for side in (member, ~member))
-        cells = toward[self.columns], self.rows
-        (beats, zero_beats), (beaten, zero_beaten) = map(
-            self._below, (outside[cells], inside[cells])
+        inside, outside = (
+            side / side.sum(axis=1, keepdims=True).clip(1) for side in (member, ~member)
         )
-        auc = zero_beats + np.bincount(self.columns, inside[cells] * beats, self.shape[1])
-        # Each sample's pull on the AUC, summed over its unit, and first as if it were zero.
-        sums = sparse.csr_matrix((np.ones(len(units)), (units, np.arange(len(units)))))
-        pulls = (sums @ self._matrix(inside[cells] * beats - outside[cells] * beaten)).tocsc()
+        cells = toward[self.columns] * len(labels) + self.rows
+        own, other = inside.take(cells), outside.take(cells)
+        (beats, zero_beats), (beaten, zero_beaten) = self._below(other), self._below(own)
+        auc = zero_beats + np.bincount(self.columns, own * beats, self.shape[1])
+        # A unit pulls on the AUC as it would if it had only zeros, and further by its other cells.
+        sums = sparse.csc_matrix((np.ones(len(units)), units, np.arange(len(units) + 1)))
         inside, outside = sums @ inside.T, sums @ outside.T
-        variance = np.empty(len(auc))
-        for part in row_blocks(len(auc), len(inside)):
-            pull = pulls[:, part].toarray() + inside[:, toward[part]] * (zero_beats - auc)[part]
-            pull -= outside[:, toward[part]] * (zero_beaten - 1 + auc)[part]
-            variance[part] = np.einsum("ij,ij->j", pull, pull)
+        up, down = zero_beats - auc, zero_beaten - 1 + auc
+        pulls = (sums @ self._matrix(own * beats - other * beaten)).tocoo()
+        cells = pulls.row * np.int64(len(member)) + toward[pulls.col]
+        of_zeros = inside.take(cells) * up[pulls.col] - outside.take(cells) * down[pulls.col]
+        variance = np.maximum(
+            (inside**2).sum(axis=0)[toward] * up**2
+            - 2 * (inside * outside).sum(axis=0)[toward] * up * down
+            + (outside**2).sum(axis=0)[toward] * down**2
+            + np.bincount(pulls.col, pulls.data * (pulls.data + 2 * of_zeros), len(auc)),
+            0,
+        )
         fewest = np.minimum((inside > 0).sum(axis=0), (outside > 0).sum(axis=0))[toward]
         return _with_bounds(np.where(fewest > 0, auc.clip(0, 1), np.nan), variance, fewest)
 
@@ -60,11 +70,6 @@ class Ranking:
 
     def _matrix(self, cells: Floats) -> Matrix:
         return sparse.csc_matrix((cells, self.rows, self.starts), self.shape)
-
-
-def _fractions(weights: Floats) -> Floats:
-    totals = weights.sum(axis=1, keepdims=True)
-    return weights / np.where(totals > 0, totals, 1)
 
 
 def _with_bounds(auc: Floats, variance: Floats, units: Ints) -> Floats:

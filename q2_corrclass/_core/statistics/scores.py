@@ -1,22 +1,28 @@
-"""Accuracy, balanced accuracy and AUC, with intervals from resampling independent units."""
+"""Accuracy, balanced accuracy and AUC, with intervals over independent units.
 
+A unit's pull is how far a score moves when that unit is left out, and the score's variance is the
+sum of the squared pulls: the jackknife. For an AUC of single samples that is DeLong's method.
+"""
+
+from bisect import bisect
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 from scipy.special import betainc, ndtri, stdtrit
 
 from ..arrays import Bools, Floats, Ints
 from ..folds import class_counts, subject_codes
 
-RESAMPLES = 500  # the ends of an interval then wander by about 3% of its width
+RESAMPLES = 500
 TAIL = 0.025  # on either side of a 95% interval
 # In cross-validation each sample also helps to predict the others. Where the signal is weak, that
-# about doubles a score's variance, which resampling fixed predictions cannot see.
+# about doubles a score's variance, which the fixed predictions cannot show.
 CROSS_VALIDATED_WIDTH = 2**0.5
 TRUE_SCORES = np.linspace(1e-4, 1 - 1e-4, 1001)
 DOUBT = 3  # units that a class needs before what its repeats show counts as much as caution does
+
+Pulled = tuple[float, Floats]  # a score, and each unit's pull on it
 
 
 class Estimate(NamedTuple):
@@ -48,94 +54,76 @@ def quoted(auc: Estimate) -> str:
 class Scorer:
     """Scores predictions of fixed labels. Classes without a sample are left out of the means.
 
-    `units` are the samples' independent units, such as subjects, which are resampled whole.
+    `units` are the samples' independent units, such as subjects.
     """
 
-    def __init__(
-        self,
-        labels: Ints,
-        units: Ints | None,
-        resamples: int = RESAMPLES,
-        cross_validated: bool = False,
-    ) -> None:
+    def __init__(self, labels: Ints, units: Ints | None, cross_validated: bool = False) -> None:
         self.width = CROSS_VALIDATED_WIDTH if cross_validated else 1
         self.labels, self.units = labels, subject_codes(units, len(labels))
         self.classes = np.unique(labels)
         self.counts = class_counts(labels, self.units)[:, self.classes]
-        self.draws = _draws(len(self.counts), resamples)
         self.members = (self.counts > 0).sum(axis=0)  # the units of each class
         self.outsiders = (self.counts < self.counts.sum(axis=1, keepdims=True)).sum(axis=0)
 
     @property
     def too_small(self) -> bool:
         """Whether even a perfect AUC could be chance."""
-        return not self._auc_estimate(np.ones(1)).is_clear
+        return not self._auc_estimate((1.0, np.zeros(1))).is_clear
 
     def accuracy(self, predicted: Ints) -> Estimate:
-        wrong, right = self._tally((predicted == self.labels).astype(np.int64), 2).astype(float)
-        return self._fraction_estimate(right / (right + wrong), len(self.counts))
+        found = self._fraction(predicted == self.labels, np.ones(len(predicted), bool))
+        return self._fraction_estimate(found, len(self.counts))
 
     def balanced_accuracy(self, predicted: Ints) -> Estimate:
-        slots = 2 * np.searchsorted(self.classes, self.labels) + (predicted == self.labels)
-        tally = self._tally(slots, 2 * len(self.classes)).astype(float)
-        values = _mean_of_classes(tally[1::2], tally[::2] + tally[1::2])
-        return self._fraction_estimate(values, len(self.classes) ** 2 / np.sum(1 / self.members))
+        members = (self.labels == label for label in self.classes)
+        found = _mean([self._fraction(predicted == self.labels, own) for own in members])
+        return self._fraction_estimate(found, len(self.classes) ** 2 / np.sum(1 / self.members))
 
     def auc(self, scores: Floats, within: Ints | None = None) -> Estimate:
         """The mean over classes of the AUC of that class against the rest. Samples are compared
         only `within` their group, if given."""
-        return self._auc_estimate(_mean_of_classes(*self._pairs(scores, within)))
+        found = list(self._aucs(scores, within).values())
+        return self._auc_estimate(_mean(found) if found else (0.5, np.zeros(1)))
 
     def class_aucs(self, scores: Floats) -> dict[int, float]:
-        ordered, total = Scorer(self.labels, None, resamples=0)._pairs(scores, None)[..., 0]
-        return dict(zip(self.classes.tolist(), (ordered / total).tolist()))
+        return {label: found[0] for label, found in self._aucs(scores, None).items()}
 
     def gain(
         self, scores: Floats, base: Floats, within: Ints | None = None, pooled_base: bool = False
     ) -> Estimate:
-        """The AUC of `scores` less that of `base`, with both taken on the same resamples."""
-        ordered, total = self._pairs(scores, within)
-        less, among = self._pairs(base, None if pooled_base else within)
-        values = _mean_of_classes(ordered - less * total / np.maximum(among, 1), total)
-        # Resampling underrates the variance among few units, and does not know that it does.
-        units = max(2, int(self.members.min()))
-        few = stdtrit(2 * units - 2, TAIL) / ndtri(TAIL) * np.sqrt(units / (units - 1))
-        low, high = np.clip(_percentiles(values, self.width * few), -1, 1)
-        return Estimate(float(values[0]), float(low), float(high))
+        """The AUC of `scores` less that of `base`, paired."""
+        new = self._aucs(scores, within)
+        old = self._aucs(base, None if pooled_base else within)
+        if not new:
+            return Estimate(0.0, -1.0, 1.0)
+        value, pulls = _mean([(new[c][0] - old[c][0], new[c][1] - old[c][1]) for c in new])
+        units = max(2, int(self.members.min()))  # among few, the variance is itself uncertain
+        reach = float(self.width * stdtrit(2 * units - 2, 1 - TAIL) * np.linalg.norm(pulls))
+        return Estimate(value, max(value - reach, -1.0), min(value + reach, 1.0))
 
-    def _pairs(self, scores: Floats, within: Ints | None) -> Floats:
-        """Ordered pairs and all pairs, each classes × resamples."""
-        groups = [slice(None)] if within is None else [within == g for g in np.unique(within)]
-        pairs = [
-            np.sum([self._ordered_pairs(scores[:, c], self.labels == c, g) for g in groups], axis=0)
-            for c in self.classes
-        ]
-        return np.swapaxes(pairs, 0, 1)
+    def _fraction(self, right: Bools, among: Bools) -> Pulled:
+        value = float(right[among].mean())
+        rest = among.sum() - np.bincount(self.units, among)
+        return value, np.bincount(self.units, (right - value) * among) / rest.clip(1)
 
-    def _ordered_pairs(
-        self, scores: Floats, inside: Bools, among: Bools | slice
-    ) -> tuple[Floats, Floats]:
-        """Of the pairs of a member and an outsider: how many are in order, and how many in all."""
-        scores, inside, units = scores[among], inside[among], self.units[among]
-        levels, level = np.unique(scores[inside], return_inverse=True)
-        members = self._tally(level, len(levels), units[inside])
-        # An outsider falls in an even slot between two levels, or in an odd one if it ties.
-        slot = levels.searchsorted(scores[~inside]) + levels.searchsorted(scores[~inside], "right")
-        outsiders = self._tally(slot, 2 * len(levels) + 1, units[~inside])
-        under, tied = outsiders[:-1:2], outsiders[1::2]
-        beaten = (under + tied).cumsum(axis=0) - tied / 2
-        ordered = np.einsum("ij,ij->j", members, beaten, dtype=float)
-        return ordered, members.sum(axis=0).astype(float) * outsiders.sum(axis=0)
+    def _aucs(self, scores: Floats, within: Ints | None) -> dict[int, Pulled]:
+        """Of each class that has a sample to be compared with another."""
+        found = {}
+        for label in self.classes.tolist():
+            inside = self.labels == label
+            ordered, pairs = _pairs(scores[:, label], inside, within)
+            if total := pairs.sum() / 2:
+                value = float(ordered.sum() / 2 / total)
+                ends = (np.bincount(self.units, pairs * side) for side in (inside, ~inside))
+                rest = total * np.prod([1 - each / total for each in ends], axis=0)
+                pulls = np.bincount(self.units, ordered - value * pairs) / rest.clip(1)
+                found[label] = value, pulls
+        return found
 
-    def _tally(self, slots: Ints, size: int, units: Ints | None = None) -> Floats:
-        """Slots × resamples: how many samples fall in each slot. Counts are exact."""
-        cells = np.ones(len(slots), np.float32), (slots, self.units if units is None else units)
-        return sparse.csr_matrix(cells, (size, len(self.counts))) @ self.draws
+    def _fraction_estimate(self, found: Pulled, units: float) -> Estimate:
+        return self._estimate(found, lambda true: np.full_like(true, 1 / units), 1 / units)
 
-    def _fraction_estimate(self, values: Floats, units: float) -> Estimate:
-        return self._estimate(values, lambda true: np.full_like(true, 1 / units), 1 / units)
-
-    def _auc_estimate(self, values: Floats) -> Estimate:
+    def _auc_estimate(self, found: Pulled) -> Estimate:
         """With Hanley and McNeil's variance, in Newcombe's symmetric form."""
         pairs = self.members * self.outsiders
         others = (self.members + self.outsiders) / 2 - 1
@@ -144,56 +132,67 @@ class Scorer:
             shared = (1 - true) / (2 - true) + true / (1 + true)
             return ((1 / pairs).mean() + (others / pairs).mean() * shared) / (len(pairs) - 1)
 
-        return self._estimate(values, variance, 1 / pairs.sum() * len(pairs))
+        return self._estimate(found, variance, 1 / pairs.sum() * len(pairs))
 
     def _estimate(
-        self, values: Floats, variance: Callable[[Floats], Floats], step: float
+        self, found: Pulled, variance: Callable[[Floats], Floats], step: float
     ) -> Estimate:
-        """Resampling cannot show errors that a study was too small to meet. So the interval also
+        """The pulls cannot show errors that a study was too small to meet. So the interval also
         holds every true score from which so few units could well have given this one.
 
         From a true score t, the found one is taken to follow a beta distribution whose variance is
         t (1 − t) `variance(t)`. One unit's error moves it by a `step`.
         """
-        value, relative = float(values[0]), self.width**2 * variance(TRUE_SCORES)
+        value, observed = found[0], found[1] @ found[1]
+        relative = self.width**2 * variance(TRUE_SCORES)
         if len(self.counts) < len(self.labels):
             # Repeats make a unit worth more than one sample, as far as the units can show that.
-            expected = value * (1 - value) * variance(values[:1])[0]
-            seen = (values.var() + step**2) / (expected + step**2)
+            expected = value * (1 - value) * variance(np.array([value]))[0]
+            seen = (observed + step**2) / (expected + step**2)
             seen = np.clip(seen, len(self.counts) / len(self.labels), 1)
             worth = np.average([1, seen], weights=[DOUBT, self.members.min() - 1])
             relative, step = relative * worth, step * worth
         size = np.maximum(1 / relative - 1, 1e-3)
-        shape = TRUE_SCORES * size, (1 - TRUE_SCORES) * size
-        could = (betainc(*shape, max(0, value - step / 2)) < 1 - TAIL) & (
-            betainc(*shape, min(1, value + step / 2)) > TAIL
+        a, b = TRUE_SCORES * size, (1 - TRUE_SCORES) * size
+
+        def first(score: float, chance: float) -> int:
+            """The least true score that has more than this chance to give a higher score."""
+            return bisect(range(len(a)), chance, key=lambda at: 1 - betainc(a[at], b[at], score))
+
+        start, end = (
+            first(max(0, value - step / 2), TAIL),
+            first(min(1, value + step / 2), 1 - TAIL),
         )
-        ends = np.r_[_percentiles(values, self.width), TRUE_SCORES[could].round(3)].clip(0, 1)
+        reach = self.width * ndtri(1 - TAIL) * np.sqrt(observed)
+        ends = np.append(TRUE_SCORES[start:end].round(3), [value - reach, value + reach]).clip(0, 1)
         return Estimate(value, float(ends.min()), float(ends.max()))
 
 
-def _mean_of_classes(right: Floats, total: Floats) -> Floats:
-    right, total = right[total[:, 0] > 0], total[total[:, 0] > 0]
-    if not len(total):  # no two samples can be compared
-        return np.zeros(1)
-    whole = (total > 0).all(axis=0)  # a resample may lack a class
-    return (right[:, whole] / total[:, whole]).mean(axis=0)
-
-
-def _percentiles(values: Floats, width: float) -> tuple[float, float]:
-    """The first of the values is the study's own."""
-    low, high = values[0] + width * (np.quantile(values, [TAIL, 1 - TAIL]) - values[0])
-    return min(low, values[0]), max(high, values[0])
-
-
-def _draws(units: int, resamples: int) -> Floats:
-    """How often each unit is drawn into each resample. The first column is the study itself."""
-    rng = np.random.default_rng(0)
-    draws = np.ones((1 + resamples, units), np.float32)
-    for row in draws[1:]:
-        row[:] = np.bincount(rng.integers(units, size=units), minlength=units)
-    return np.ascontiguousarray(draws.T)
-
-
 def auc(labels: Ints, scores: Floats) -> float:
-    return float(_mean_of_classes(*Scorer(labels, None, resamples=0)._pairs(scores, None))[0])
+    """The mean over classes of the AUC of that class against the rest."""
+    each = (_pairs(scores[:, label], labels == label, None) for label in np.unique(labels))
+    return float(np.mean([ordered.sum() / pairs.sum() for ordered, pairs in each]))
+
+
+def _pairs(scores: Floats, inside: Bools, within: Ints | None) -> tuple[Floats, Floats]:
+    """Of the pairs of a member and an outsider that each sample is in: how many are in order, with
+    a tie as a half, and how many there are."""
+    level = np.unique(scores, return_inverse=True)[1]
+    if within is None:
+        within = np.zeros_like(level)
+    else:
+        level = np.unique(within * len(level) + level, return_inverse=True)[1]
+    other = 1 - inside  # the side that a sample is compared with
+    at_level, in_group = (
+        np.bincount(2 * codes + inside, minlength=2 * codes.max() + 2).reshape(-1, 2)
+        for codes in (level, within)
+    )
+    below = (at_level.cumsum(axis=0) - at_level / 2)[level, other]
+    below -= (in_group.cumsum(axis=0) - in_group)[within, other]
+    pairs = in_group[within, other].astype(float)
+    return np.where(inside, below, pairs - below), pairs
+
+
+def _mean(each: list[Pulled]) -> Pulled:
+    values, pulls = zip(*each)
+    return float(np.mean(values)), np.mean(pulls, axis=0)
