@@ -31,13 +31,12 @@ def read_table(table: biom.Table, *, sort: bool = True) -> Table:
             f"The table has {count(len(samples), 'sample')} and {count(len(features), 'feature')}. "
             "Check the filters that made it."
         )
-    x = sparse.csr_matrix(table.matrix_data.T, dtype=float, copy=True)
-    if sort:
-        rows, columns = samples.argsort(), features.argsort()
-        x, samples, features = x[rows][:, columns], samples[rows], features[columns]
+    rows, columns = (ids.argsort() if sort else np.arange(len(ids)) for ids in (samples, features))
+    # Each axis is reordered while it is the rows, which is quick and leaves the cells sorted.
+    x = sparse.csr_matrix(table.matrix_data, dtype=float)[columns].T.tocsr()[rows]
     x.sum_duplicates()
     x.eliminate_zeros()
-    read = Table(x, samples, features)
+    read = Table(x, samples[rows], features[columns])
     remedy = "Remove the features or samples that have such cells, or fill the cells in."
     read.refuse(lambda cells: ~np.isfinite(cells), "a missing or infinite value", remedy)
     return read

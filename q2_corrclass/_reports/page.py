@@ -14,12 +14,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
 
 from .. import __version__
 from .._citations import reference
 from .._core.findings import Finding
 from .._text import p_value
+from .._tsv import write_tsv
 from . import labels
 
 ASSETS = files("q2_corrclass._reports") / "assets"
@@ -77,13 +77,8 @@ class Page:
         column names, and the page shows the words that `headers` has for them. `shown` rows are
         visible at first, and `most` can be reached.
         """
-        columns = [frame.iloc[:most, position] for position in range(frame.shape[1])]
-        texts = [_texts(column) for column in columns]
-        numeric = [is_numeric_dtype(column) and column.dtype != bool for column in columns]
-        keys = [
-            c.astype(float).rank().fillna(0).tolist() if n else None
-            for c, n in zip(columns, numeric)
-        ]
+        columns = [column for _, column in frame.iloc[:most].items()]
+        texts, keys = list(map(_texts, columns)), list(map(_sort_keys, columns))
         self.blocks.append(
             {
                 "kind": "table",
@@ -100,11 +95,7 @@ class Page:
 
     def download(self, name: str, frame: pd.DataFrame, label: str = "Download") -> None:
         """A link to `name`.tsv, in which a spreadsheet finds no formula."""
-        frame = frame.copy()
-        for position in np.flatnonzero(~frame.dtypes.map(is_numeric_dtype).astype(bool)):
-            frame.isetitem(position, frame.iloc[:, position].map(_inert))
-        frame.columns = frame.columns.map(_inert)
-        frame.to_csv(self.folder / f"{name}.tsv", sep="\t", index=False, float_format="%.6g")
+        write_tsv(frame, self.folder / f"{name}.tsv", _inert)
         self.link(f"{name}.tsv", f"{label} (TSV)")
 
     def link(self, file: str, label: str) -> None:
@@ -180,11 +171,21 @@ def _asset(name: str) -> str:
 def _texts(column: pd.Series) -> list[str]:
     tested = column.dtype.kind == "f" and P_VALUES.match(str(column.name))
     show: Any = p_value if tested else labels.cell
-    return ["" if value is pd.NA else show(value) for value in column.tolist()]
+    return [
+        cell if type(cell) is str else "" if cell is pd.NA else show(cell)
+        for cell in column.tolist()
+    ]
 
 
-def _inert(value: Any) -> Any:
-    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
+def _sort_keys(column: pd.Series) -> list[int] | None:
+    """Each number's place among the column's, since its text is rounded. Text sorts by itself."""
+    if column.dtype.kind not in "iuf":
+        return None
+    return np.unique(column.to_numpy(float, na_value=np.nan), return_inverse=True)[1].tolist()
+
+
+def _inert(text: str) -> str:
+    return f"'{text}" if text.startswith(FORMULA_STARTS) else text
 
 
 def _plotted(value: Any) -> Any:

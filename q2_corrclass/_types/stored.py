@@ -7,6 +7,7 @@ from qiime2 import Metadata
 from qiime2.plugin import Plugin, ValidationError, model
 
 from .._storage.model_file import ARRAYS, MANIFEST, load_model, save_model
+from .._tsv import write_tsv
 
 SAMPLES = "samples.tsv"
 
@@ -71,7 +72,7 @@ def register_stored(plugin: Plugin, artifact_class: Any, fmt: Any, frame: Any = 
         return folder
 
     def save_samples(record: Any, path: Any) -> None:
-        frame(record).to_csv(path, sep="\t", float_format="%.6g")
+        write_tsv(frame(record).reset_index(), path)
 
     def samples(folder: Any) -> Any:
         file = CorrclassSamplesFormat()

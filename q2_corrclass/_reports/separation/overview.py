@@ -10,7 +10,6 @@ from ..._core.classifier.evaluation import Evaluation
 from ..._core.classifier.published import USUAL_MAX_DIMENSION
 from ..._core.classifier.records import Classification
 from ..._core.model import CENTRED, EMPTY, UNLIKE
-from ..._core.statistics.scores import RESAMPLES
 from ..._text import count, listed, number, some
 from ..page import Page
 
@@ -165,7 +164,7 @@ def _assessment(record: Classification, truth: Evaluation) -> Iterator[str]:
     if truth.scores:
         yield (
             f"Scores are over {count(len(truth.scored), f'{truth.basis} sample')}, and 95% "
-            f"intervals come from {RESAMPLES} bootstrap resamples of the {several}, widened for "
+            f"intervals come from a jackknife of the {several}, widened for "
             f"their number{' and for the overlap of training sets' * bool(record.validation)}."
         )
     batches = truth.batches
@@ -181,5 +180,5 @@ def _assessment(record: Classification, truth: Evaluation) -> Iterator[str]:
         yield (
             f"Covariates ({some(truth.covariates.each, 50)}) were modelled by ridge regression on "
             "the same folds, with and without the classifier's held-out log-odds, and the two "
-            "AUCs were compared by a paired bootstrap."
+            "AUCs were compared by a paired jackknife."
         )

@@ -77,16 +77,22 @@ def _curves(
         "each class" if len(drawn) == len(truth.class_aucs) else f"the {len(drawn)} hardest classes"
     )
     most = MAX_CURVE_POINTS // len(truth.class_aucs)
+    names = plain_names(record.classes)
     for label, area in truth.class_aucs.items():
-        name, inside = plain_names(record.classes)[label], labels == label
+        name, inside = names[label], labels == label
         points = operating_points(
             scores[:, label], inside, curve_cutoffs(scores[:, label], inside, most)
         )
-        tables[record.classes[label]] = points.assign(auc=area)[["auc", *points]]
+        points.insert(0, "auc", area)
+        tables[record.classes[label]] = points
         if label not in drawn:
             continue
         line = {"color": COLOURS[label if len(record.classes) <= len(COLOURS) else len(recall)]}
-        look = {"mode": "lines", "line": line, "customdata": points["threshold"].clip(upper=1)}
+        look = {
+            "mode": "lines",
+            "line": line,
+            "customdata": points["threshold"].to_numpy().clip(0, 1),
+        }
         look["hovertemplate"] = "%{x:.3f}, %{y:.3f} at cut-off %{customdata:.3f}"
         curve = {"x": points["false_positive_rate"], "y": points["sensitivity"]}
         roc.append(look | curve | {"name": f"{name} (AUC {shown(area)})"})
@@ -133,4 +139,6 @@ def _square(across: str, up: str) -> dict[str, Any]:
 
 
 def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat(tables, names=["class"]).reset_index(0)
+    frame = pd.concat(tables.values(), ignore_index=True)
+    frame.insert(0, "class", [name for name, table in tables.items() for _ in range(len(table))])
+    return frame
