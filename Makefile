@@ -32,4 +32,3 @@ install:
 
 $(VENV)/.ready: pyproject.toml tools/make-env $(wildcard tools/requirements-*.txt)
 	tools/make-env $(VENV) $(STACK)
-	touch $@

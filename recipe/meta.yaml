@@ -1,3 +1,5 @@
+{% set project = load_file_data("../pyproject.toml", from_recipe_dir=True).project %}
+
 package:
   name: q2-corrclass
   version: {{ load_file_regex(load_file="q2_corrclass/__init__.py", regex_pattern='__version__ = "(.+)"').group(1) }}
@@ -11,24 +13,14 @@ build:
 
 requirements:
   host:
-    - python >=3.10
+    - python {{ project["requires-python"] }}
     - pip
-    - setuptools >=64
+    - setuptools >=77
   run:
-    - python >=3.10
-    - biom-format >=2.1.15
-    - jinja2 >=3.1
-    - joblib >=1.3
-    - networkx >=3.1
-    - numpy >=1.26
-    - pandas >=2.2
-    - plotly >=5.20
-    - psutil >=5.9
-    - scikit-learn >=1.4
-    - scipy >=1.13
-    - statsmodels >=0.14
-    - threadpoolctl >=3.1
-    - tqdm >=4.60
+    - python {{ project["requires-python"] }}
+    {% for dependency in project.dependencies %}
+    - {{ dependency | replace(">=", " >=") }}
+    {% endfor %}
     - qiime2 >=2024.10
     - q2-types >=2024.10
 
@@ -40,6 +32,6 @@ test:
     - python -c "from qiime2.plugins.corrclass import actions; print(actions.clr)"
 
 about:
-  summary: Sort microbiome samples into groups, by correlation structure and by biclusters
-  license: BSD-3-Clause
+  summary: {{ project.description }}
+  license: {{ project.license }}
   license_file: LICENSE
