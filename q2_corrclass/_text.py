@@ -1,10 +1,16 @@
 """Wording that errors and reports share."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 SHOWN = 5
+# What people write for a gap, in lower case and without brackets. "None" is often a real answer.
+MISSING_TERMS = frozenset(
+    ("na", "n/a", "#n/a", "nan", "null", "-", "--", "?", ".", "missing", "unknown", "unspecified")
+    + ("not provided", "not collected", "not applicable", "not available", "not reported")
+    + ("restricted access", "no data")
+)
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -36,6 +42,16 @@ def number(value: float, digits: int = 3) -> str:
 def p_value(value: float) -> str:
     """A p- or q-value. One too small for a computer to hold is not zero."""
     return "<\xa010⁻³⁰⁰" if value < 1e-300 else number(value, 2)
+
+
+def missing_terms(cells: Collection[str]) -> list[str]:
+    """Those of a column's different cells that stand for a gap. Beside a plus, a minus does not."""
+    return [cell for cell in cells if is_missing(cell) and not (cell == "-" and "+" in cells)]
+
+
+def is_missing(cell: str) -> bool:
+    plain = cell.strip("[] ").casefold().replace("_", " ")
+    return plain in MISSING_TERMS or plain.startswith("missing:")
 
 
 def listed(ids: Any, noun: str = "sample") -> str:

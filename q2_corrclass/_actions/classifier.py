@@ -10,7 +10,6 @@ import qiime2
 
 from .._core.arrays import Floats
 from .._core.assessment import Result, Task
-from .._core.classifier.adjustment import require_usable
 from .._core.classifier.decision import decide
 from .._core.classifier.model import ClassifierSettings, Rule
 from .._core.classifier.records import Classification, FittedClassifier
@@ -18,6 +17,7 @@ from .._core.classifier.validation import plan, validated
 from .._core.composition import Prior
 from .._core.splitters import Folds, Shuffles
 from .._core.study import Study
+from .cells import as_predictors
 from .inputs import (
     read_covariates,
     read_groups,
@@ -149,7 +149,7 @@ def run_validation(
     columns = read_covariates(
         covariates, covariate_columns, study.table.samples, inputs["missing_samples"], used
     )
-    require_usable(columns, every=bool(covariate_columns))
+    columns = as_predictors(columns, study.table.samples, named=bool(covariate_columns))
     settings.choose_features(study)  # refuses now what the final fit would refuse later
     assessment = plan(settings, folds, permutations, more)
     finish = start(ctx, assessment, study, shares, table=table, n_jobs=n_jobs, **inputs)

@@ -12,14 +12,11 @@ from scipy import sparse
 from .._core.covariates import Covariate
 from .._core.study import Study, make_study
 from .._core.table import Groups, Table, transposed
-from .._text import count, some
-
-MAX_NUMERIC_GROUPS = 10  # a column with more distinct numbers than this is a measurement
-# What people write for a gap, in lower case and without brackets. "None" is often a real answer.
-MISSING_TERMS = frozenset(
-    ("na", "n/a", "#n/a", "nan", "null", "-", "--", "?", ".", "missing", "unknown", "unspecified")
-    + ("not provided", "not collected", "not applicable", "not available", "not reported")
-    + ("restricted access", "no data")
+from .._text import count, missing_terms, some
+from .._text import is_missing as is_missing
+from .cells import (
+    MAX_NUMERIC_GROUPS,
+    as_numbers,
 )
 
 
@@ -99,23 +96,27 @@ def require_rows(
             )
 
 
-def read_labels(
-    column: MetadataColumn, samples: pd.Index, remedy: str = "Bin it into groups"
-) -> Groups:
-    """Groups, from a column that must not be a continuous measurement."""
-    labels = read_groups(column, samples)
-    distinct, labelled = len(labels.names), (labels.codes >= 0).sum()
-    if column.type == "numeric" and distinct > min(MAX_NUMERIC_GROUPS, max(2, labelled / 2)):
+def read_labels(column: MetadataColumn, samples: pd.Index) -> Groups:
+    """Classes or known groups. Terms such as 'unknown' are names here, like any other."""
+    labels = _groups(column.to_series().reindex(samples))
+    _refuse_measurement(column, labels, "Bin it into groups")
+    return labels
+
+
+def read_batches(column: MetadataColumn, samples: pd.Index) -> Groups:
+    batches = read_groups(column, samples)
+    _refuse_measurement(column, batches, "Give a measurement such as age among the covariates,")
+    return batches
+
+
+def _refuse_measurement(column: MetadataColumn, groups: Groups, remedy: str) -> None:
+    distinct, filled = len(groups.names), (groups.codes >= 0).sum()
+    if column.type == "numeric" and distinct > min(MAX_NUMERIC_GROUPS, max(2, filled / 2)):
         raise ValueError(
             f"Column '{column.name}' has {distinct:,} different numbers, so it looks like a "
             f"continuous measurement and not like groups. {remedy} or, if the numbers are names, "
             "declare the column categorical in a #q2:types row."
         )
-    return labels
-
-
-def read_batches(column: MetadataColumn, samples: pd.Index) -> Groups:
-    return read_labels(column, samples, "Give a measurement such as age among the covariates,")
 
 
 def read_new_batches(column: MetadataColumn | None, samples: pd.Index) -> Groups | None:
@@ -131,39 +132,43 @@ def read_new_batches(column: MetadataColumn | None, samples: pd.Index) -> Groups
 
 
 def read_groups(column: MetadataColumn, samples: pd.Index) -> Groups:
-    """Samples that are blank, or that the column has no row for, get the code -1."""
-    cells = column.to_series().reindex(samples)
+    """Subjects or batches. A term such as 'NA' is a blank: else all who have it count as one."""
+    return _groups(_without_terms(column).reindex(samples))
+
+
+def _without_terms(column: MetadataColumn) -> pd.Series:
+    cells = column.to_series()
+    if column.type == "numeric":
+        return cells
+    return cells.mask(cells.isin(missing_terms(set(cells.dropna()))))
+
+
+def _groups(cells: pd.Series) -> Groups:
+    """A blank gets the code -1."""
     codes, found = pd.factorize(cells, sort=True)
-    numeric = column.type == "numeric"
-    names = tuple(np.format_float_positional(v, trim="-") if numeric else v for v in found)
+    names = tuple(
+        v if isinstance(v, str) else np.format_float_positional(v, trim="-") for v in found
+    )
     spellings: dict[str, str] = {}
     for name in names:
         plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
         if spellings.setdefault(plain, name) != name:
             raise ValueError(
-                f"Column '{column.name}' has both '{spellings[plain]}' and '{name}', which differ "
+                f"Column '{cells.name}' has both '{spellings[plain]}' and '{name}', which differ "
                 "only in letter case, spacing or encoding. Spell them alike if they are the same, "
                 "or give them clearly different names."
             )
-    return Groups(codes.astype(np.int64), names, column.name)
-
-
-def is_missing(cell: str) -> bool:
-    plain = cell.strip("[] ").casefold().replace("_", " ")
-    return plain in MISSING_TERMS or plain.startswith("missing:")
+    return Groups(codes.astype(np.int64), names, str(cells.name))
 
 
 def read_covariate(column: MetadataColumn, samples: pd.Index) -> Covariate:
     """Blanks, missing terms and absent rows are gaps. Numbers that QIIME 2 took for text, because
     of such a term among them, are numbers."""
-    cells = column.to_series()
+    cells = _without_terms(column)
     if column.type != "numeric":
-        gaps = cells.map(is_missing, na_action="ignore").eq(True)
-        gaps &= cells.ne("-") | (not cells.eq("+").any())  # beside a plus, it is a result
-        cells = cells.mask(gaps)
-        numbers = pd.to_numeric(cells, errors="coerce")
-        if not gaps.any() or np.isfinite(numbers).sum() < cells.count():
-            groups = read_groups(type(column)(cells.astype(object)), samples)
+        numbers, masked = as_numbers(cells), cells.count() < column.to_series().count()
+        if not masked or numbers.count() < cells.count():
+            groups = _groups(cells.reindex(samples))
             codes = np.where(groups.codes < 0, np.nan, groups.codes)
             return Covariate(column.name, codes, groups.names)
         cells = numbers

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from .._text import count, some
+from .._text import count, missing_terms, some
 
 Verdict = Literal["yes", "no", "cannot tell"]
 
@@ -27,3 +27,13 @@ def missing_features(missed: tuple[str, ...]) -> list[Finding]:
         "all the samples one way. If they have other IDs here, rename them and predict again."
     )
     return [Finding("missing features", "yes", text, "caveat")] if missed else []
+
+
+def blank_classes(classes: tuple[str, ...]) -> list[Finding]:
+    """For classes whose names say that the class is not known."""
+    terms = missing_terms(classes)
+    text = (
+        f"Samples labelled {some(terms)} were taken as a class of their own. If that only means "
+        "that their class is not known, blank those cells and run again."
+    )
+    return [Finding("blank classes", "yes", text, "caveat")] if terms else []

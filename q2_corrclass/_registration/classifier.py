@@ -44,8 +44,8 @@ FITTING: Described = {
     **PRIOR,
     **described(
         ClassifierSettings,
-        rule="'calibrated' decides mostly by the similarity of the features' ranks, with smaller "
-        "weights for abundances, correlations and their distortion φ, and predicts better. "
+        rule="'calibrated' weighs abundances, correlations and their distortion φ, and predicts "
+        "better. "
         "'published' is the rule of Racedo et al. 2021, exactly, and decides by φ alone.",
         match_depth="Subsample the classes to the same sequencing depths, so that the calibrated "
         "rule cannot learn depth. Turn it off only if depth itself is the biology.",
@@ -73,7 +73,7 @@ VALIDATING: Described = {
     **described(
         Shuffles,
         permutations="How many times to repeat the cross-validation with shuffled labels, for a "
-        "p-value. 0 skips it; 99 takes about 80 times as long as none.",
+        "p-value. 0 skips it.",
     ),
     **shared("shares"),
 }
@@ -81,8 +81,8 @@ COVARIATES: Described = {
     "covariates": (
         Metadata,
         "Metadata with what else may go with the classes, such as age, sex or antibiotics. Columns "
-        "may be numeric or not, and may have gaps. The report shows how well they predict the "
-        "classes, and what the table adds to them. The classifier does not use them.",
+        "may hold numbers, dates or categories, and may have gaps. The report shows how well they "
+        "predict the classes, and what the table adds to them. The classifier does not use them.",
     ),
     "covariate_columns": (
         List[Str],

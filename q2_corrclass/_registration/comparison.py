@@ -33,6 +33,6 @@ register(
         ),
         **shared("subjects", "values", "missing_samples", "random_state", "n_jobs"),
     },
-    cite=PAPERS,
+    cite=(*PAPERS, "benjamini1995"),
     examples={"simulated_study": examples.compare},
 )

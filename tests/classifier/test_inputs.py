@@ -6,7 +6,7 @@ import pytest
 import qiime2
 
 from q2_corrclass._core.classifier.records import Classification, FittedClassifier
-from q2_corrclass._examples.artifacts import ids, table_artifact
+from q2_corrclass._examples.artifacts import ids, sample_metadata, table_artifact
 
 SAMPLES, FEATURES = ids("simulated", 24), ids("taxon", 20)
 
@@ -43,7 +43,8 @@ def test_unusable_labels(learn, counts, column, labels, message):
     ("subjects", "message"),
     [
         (np.arange(24) // 6, r"at least \d subjects, but 'a' has 2 subjects"),
-        ([np.nan, *range(23)], "blank for 1 sample: 'simulated-01'"),
+        ([np.nan, *range(23)], "blank.* 1 sample: 'simulated-01'"),
+        (["NA", "not provided", *map(str, range(22))], "blank.* 2 samples: 'simulated-01'"),
         (["p1", "P1", *map(str, range(22))], "both 'P1' and 'p1'"),
     ],
 )
@@ -124,6 +125,31 @@ def test_a_spreadsheets_file_with_blanks_and_missing_terms(
     text = page_text(results.separation_plot)
     assert "On 22 held-out samples" in text
     assert "no label (classified by the final model)</dt><dd>2 samples" in text
+
+
+@pytest.mark.parametrize("named", [["age"], None])
+@pytest.mark.parametrize("last", [">89", "41,5"])
+def test_a_stray_cell_never_turns_a_measurement_into_categories(
+    actions, counts, groups, column, last, named
+):
+    ages = sample_metadata(age=[*map(str, 30 + np.arange(23) // 2), last])
+    with pytest.raises(ValueError, match=f"'{last}', in sample 'simulated-24'"):
+        actions.classify_samples(
+            table_artifact(counts), column(groups), covariates=ages, covariate_columns=named
+        )
+
+
+def test_dates_as_a_covariate(actions, counts, groups, column, page_text):
+    def run(form):
+        dates = sample_metadata(day=pd.date_range("2021-03-14", periods=24).strftime(form))
+        return actions.classify_samples(
+            table_artifact(counts), column(groups), covariates=dates, covariate_columns=["day"]
+        )
+
+    text = page_text(run("%Y-%m-%d").separation_plot)
+    assert "'day (days since 2021-03-14)' alone</td><td>1.000" in text
+    with pytest.raises(ValueError, match="dates that cannot be put in order"):
+        run("%d/%m/%Y")
 
 
 def test_folds_shrink_to_fit_a_small_class(actions, counts, column, page_text):

@@ -66,7 +66,10 @@ register(
     ),
     inputs={
         "table": (AnyTable, "New samples, processed as the training samples were."),
-        "classifier": (CorrelationClassifier, "From fit-classifier or classify-samples."),
+        "classifier": (
+            CorrelationClassifier,
+            "From classify-samples, fit-classifier or select-markers.",
+        ),
     },
     parameters={
         "prevalences": (
