@@ -51,7 +51,7 @@ def planted(data):
             split = 2 * len(x) // 3
             study = study_of(x[:split], labels[:split])
             fitted = FittedClassifier.fit(study, ClassifierSettings())
-            leading = explain(fitted, table_of(x[split:])).found.parts.argmax(axis=1)
+            leading = explain(fitted, table_of(x[split:]))[1].argmax(axis=1)
             row = {"population": name, "led": np.isin(fitted.model.kept[leading], markers).mean()}
             for label, size in (("of 4", 4), ("of 10", PANEL), ("by default", None)):
                 panel = PanelSettings(markers=size).fit(study)

@@ -5,8 +5,6 @@ import pandas as pd
 import qiime2
 
 from .._core.comparison.compare import ComparisonSettings, compare_groups
-from .._reports import comparison
-from .._reports.taxonomy import require_taxa
 from .inputs import read_study, read_table
 from .running import running
 
@@ -26,6 +24,9 @@ def compare_structure(
     n_jobs: int = 1,
     batch: qiime2.MetadataColumn = None,
 ) -> None:
+    from .._reports import comparison
+    from .._reports.taxonomy import require_taxa
+
     settings = ComparisonSettings(permutations, min_prevalence, max_features, random_state)
     study = read_study(read_table(table), values, missing_samples, metadata, subjects, batch)
     require_taxa(study.table.features, taxonomy)

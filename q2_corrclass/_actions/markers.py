@@ -4,58 +4,50 @@ from typing import Any
 
 import biom
 import pandas as pd
-import qiime2
 from q2_types.feature_table import BIOMV210Format
-from scipy import sparse
 
+from .._core.arrays import as_csr
 from .._core.assessment import Task
-from .._core.classifier.evaluation import evaluate
 from .._core.classifier.records import Classification, FittedClassifier
 from .._core.markers.contributions import feature_importances
 from .._core.markers.explanation import Explanation, explain
 from .._core.markers.panel import Panel, PanelSettings
 from .._core.markers.selection import PanelSizes, Selection, selected
 from .._core.splitters import Folds, Shuffles
-from .._reports import contributions, panel
 from .classifier import as_artifacts, ranked, run_validation
-from .inputs import read_batches, read_table
+from .inputs import read_new_batches, read_table
 from .running import running
 
 
 def explain_classification(
     ctx: Any, table: Any, classifier: Any, taxonomy: Any = None, batch: Any = None, n_jobs: int = 1
 ) -> tuple:
+    read = read_table(table.view(biom.Table))
+    batches = read_new_batches(batch, read.samples)
     with running(n_jobs):
-        found = _explain(table.view(biom.Table), classifier.view(FittedClassifier), batch)
-    parts = biom.Table(sparse.csr_matrix(found.found.parts.T), found.features, found.samples)
+        record, parts = explain(classifier.view(FittedClassifier), read, batches)
+    cells = as_csr(parts).T
+    del parts  # BIOM makes copies of its own
     written = BIOMV210Format()
     with written.open() as file:  # compressing takes longer than explaining, and a .qza does it too
-        parts.to_hdf5(file, "q2-corrclass", compress=False)
-    report = ctx.get_action("corrclass", "_contribution_report")
+        explained = biom.Table(cells, record.features, list(record.ids[record.classified]))
+        explained.to_hdf5(file, "q2-corrclass", compress=False)
+    affinities = ctx.make_artifact("SampleData[ClassAffinities]", record, Classification)
     return (
         ctx.make_artifact("FeatureTable[Unconstrained]", written),
-        *report(table, classifier, taxonomy=taxonomy, batch=batch, n_jobs=n_jobs),
+        *ctx.get_action("corrclass", "_contribution_report")(affinities, taxonomy=taxonomy),
     )
 
 
 def _contribution_report(
-    output_dir: str,
-    table: biom.Table,
-    classifier: FittedClassifier,
-    taxonomy: pd.DataFrame = None,
-    batch: qiime2.MetadataColumn = None,
-    n_jobs: int = 1,
+    output_dir: str, affinities: Classification, taxonomy: pd.DataFrame = None
 ) -> None:
-    with running(n_jobs):
-        found = _explain(table, classifier, batch)
-        contributions.draw(output_dir, found, evaluate(found.record, None, None), taxonomy)
+    from .._core.classifier.evaluation import evaluate
+    from .._reports import contributions
 
-
-def _explain(
-    table: biom.Table, classifier: FittedClassifier, batch: qiime2.MetadataColumn | None
-) -> Explanation:
-    read = read_table(table)
-    return explain(classifier, read, batch and read_batches(batch, read.samples))
+    if not isinstance(affinities, Explanation):
+        raise ValueError("These affinities hold no explanation. Run explain-classification.")
+    contributions.draw(output_dir, affinities, evaluate(affinities, None, None), taxonomy)
 
 
 def select_markers(
@@ -95,7 +87,7 @@ def select_markers(
         n_jobs,
         covariates,
         covariate_columns,
-        more=(Task("sizes", settings, PanelSizes(folds)),),
+        more=(Task("folds", settings, PanelSizes(folds)),),
         metadata=metadata,
         subjects=subjects,
         batch=batch,
@@ -118,6 +110,9 @@ def _panel_report(
     classifier: FittedClassifier,
     taxonomy: pd.DataFrame = None,
 ) -> None:
+    from .._core.classifier.evaluation import evaluate
+    from .._reports import panel
+
     if not (isinstance(affinities, Selection) and isinstance(classifier.model, Panel)):
         raise ValueError("Give the affinities and the classifier of one run of select-markers.")
     truth = evaluate(affinities, None, None)

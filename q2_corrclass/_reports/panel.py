@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from .._core.classifier.cautions import cautions
+from .._core.classifier.conclusions import conclude
 from .._core.classifier.evaluation import Evaluation
 from .._core.markers.panel import Panel
 from .._core.markers.selection import Selection
@@ -30,7 +31,8 @@ def draw(
     assert record.validation
     design, ids = record.validation.design, panel.preparation.names
     require_taxa(design.features, taxonomy)
-    page, findings = Page(output_dir, f"Markers of {record.summary.column}"), record.findings(truth)
+    page = Page(output_dir, f"Markers of {record.summary.column}")
+    findings = record.findings(conclude(record, truth))
     page.findings([*findings, *cautions(record, truth)])
     details = {each.name: each.text for each in findings if each.role == "detail"}
     _sizes(page, record)

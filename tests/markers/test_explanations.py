@@ -47,9 +47,9 @@ def test_only_the_distortion_is_left_over(planted, kind, classes):
     whole = without_distortion(FittedClassifier.fit(study, ClassifierSettings()))
     whole.model.rule.combiner.weights[:-1] += 0.5  # so that every other term is tested
     for fitted in (whole, FittedClassifier.fit(study, PanelSettings(markers=5))):
-        found = explain(fitted, new).found
+        found, parts = explain(fitted, new)
         predicted = logit(fitted.classify(new).probabilities.max(axis=1))
-        np.testing.assert_allclose(found.baseline + found.parts.sum(axis=1), predicted, atol=1e-5)
+        np.testing.assert_allclose(found.baseline + parts.sum(axis=1), predicted, atol=1e-5)
 
 
 def test_centred_batches_are_explained_as_they_were_predicted(planted):
@@ -58,24 +58,24 @@ def test_centred_batches_are_explained_as_they_were_predicted(planted):
         FittedClassifier.fit(study_of(x[:100], labels[:100]), ClassifierSettings())
     )
     new, batches = table_of(x[100:]), groups_of(np.arange(100) // 2 % 2, "run")
-    found = explain(fitted, new, batches).found
+    found, parts = explain(fitted, new, batches)
     predicted = logit(fitted.classify(new, batches=batches).probabilities.max(axis=1))
-    np.testing.assert_allclose(found.baseline + found.parts.sum(axis=1), predicted, atol=1e-5)
-    assert not np.allclose(predicted, explain(fitted, new).found.log_odds)
+    np.testing.assert_allclose(found.baseline + parts.sum(axis=1), predicted, atol=1e-5)
+    assert not np.allclose(predicted, explain(fitted, new)[0].log_odds)
 
 
 def test_planted_markers_lead_whether_a_sample_is_alone_or_not(planted):
     x, labels, markers = planted
     fitted = FittedClassifier.fit(study_of(x[:140], labels[:140]), ClassifierSettings())
-    parts = explain(fitted, table_of(x[140:])).found.parts
+    parts = explain(fitted, table_of(x[140:]))[1]
     assert np.isin(fitted.model.kept[parts.argmax(axis=1)], markers).mean() >= 0.9
-    np.testing.assert_allclose(explain(fitted, table_of(x[-1:])).found.parts, parts[-1:], atol=1e-9)
+    np.testing.assert_allclose(explain(fitted, table_of(x[-1:]))[1], parts[-1:], atol=1e-9)
 
 
 def test_features_explain_a_change_of_correlations():
     x, labels = rewired(0)
     fitted = FittedClassifier.fit(study_of(x[::2], labels[::2]), ClassifierSettings())
-    explained = explain(fitted, table_of(x[1::2]))
+    explained = explain(fitted, table_of(x[1::2]))[0]
     assert explained.findings(explained.features)[0].verdict == "yes"
 
 

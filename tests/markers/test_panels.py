@@ -73,7 +73,7 @@ def test_the_search_is_forward_selection_on_a_ridge_regression():
     for _ in range(5):
         trials = [[*chosen, column] for column in range(12) if column not in chosen]
         chosen = max(trials, key=lambda columns: weights(columns) @ aims[columns])
-    order, slopes = search.search(x, labels, np.ones(60), 5)
+    order, slopes, _ = search.search(x, labels, np.ones(60), 5)
     assert order.tolist() == chosen
     scores = x[:, order] @ slopes[-1, :, 1], z[:, chosen] @ weights(chosen)
     assert np.corrcoef(*scores)[0, 1] == pytest.approx(1, abs=1e-6)

@@ -182,7 +182,7 @@ def _mean_ranks(ranking: Ranking, study: Study, parts: list[Bools]) -> list[tupl
     feature's signal."""
     labels, subjects = study.labels.codes, study.subjects.codes
     ranks = ranking.ranks(sample_weights(labels, subjects)).T
-    squares, groups = ranks.power(2), np.eye(labels.max() + 1)[labels]
+    squares, groups = ranks.multiply(ranks), np.eye(labels.max() + 1)[labels]
     classes, found = groups.shape[1], []
     if study.batches:
         groups = np.hstack([groups, np.eye(len(study.batches.names))[study.batches.codes]])

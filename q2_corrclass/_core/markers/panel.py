@@ -1,7 +1,7 @@
 """A classifier of a few markers, whose formula can be worked out by hand."""
 
-from dataclasses import dataclass, fields, replace
-from typing import Annotated, Literal
+from dataclasses import dataclass, fields
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from scipy.special import softmax
@@ -9,7 +9,6 @@ from scipy.special import softmax
 from ..arrays import Floats, Ints, Matrix, dense
 from ..classifier.calibrated import Grouping, inner_folds
 from ..classifier.combiner import EVIDENCE
-from ..classifier.linear_algebra import class_means
 from ..classifier.model import MAX_FEATURES, ClassifierSettings
 from ..classifier.novelty import ClassProfiles
 from ..classifier.weights import crossed_batches, sample_weights
@@ -19,11 +18,13 @@ from ..preparation.scale import Scale
 from ..schema import stored
 from ..settings import Between
 from ..study import Study
-from .search import calibrate, fit_signals, intercepts, search, signals
+from ..table import Table
+from .search import Path, calibrate, fit_signals, search, signals
 
 MAX_MARKERS = 50
 USUAL_MOST = 20  # the largest panel that is tried unasked
-# The size with the least held-out loss is mostly luck, so sizes are averaged by their support.
+# A size's cost is its held-out loss and, after Akaike, a nat for each marker. The size that costs
+# least is mostly luck, so sizes are averaged by their support.
 LOSS_NOISE = 4.0  # nats
 LEAST_PRESENT = 0.2  # a marker occurs in as many samples as this fraction of the smallest class
 DIGITS = 3  # the model holds the very numbers that its formula prints
@@ -36,10 +37,7 @@ class PanelSettings(ClassifierSettings):
     markers: Annotated[int | None, Between(1, MAX_MARKERS)] = None
 
     def fit(self, study: Study) -> "Panel":  # type: ignore[override]
-        panels, size = self.fit_sizes(study)
-        x, scale, labels = study.x, study.scale, study.labels.codes
-        profiles = ClassProfiles.fit(x, scale, scale.order(x)[0], labels, study.subjects.codes)
-        return replace(panels[size - 1], profiles=profiles)
+        return self.fit_sizes(study)[0]
 
     def calibrated(self) -> ClassifierSettings:
         shared = {each.name: getattr(self, each.name) for each in fields(ClassifierSettings)}
@@ -49,57 +47,77 @@ class PanelSettings(ClassifierSettings):
     def matches_depth(self, scale: Scale) -> bool:
         return self.calibrated().matches_depth(scale)
 
-    def fit_sizes(self, study: Study) -> tuple[list["Panel"], int]:
-        """The panels of one marker, two, and so on, and the size that was asked for or is best."""
+    def fit_sizes(self, study: Study) -> tuple["Panel", "Sizes"]:
+        """The panel of the size that was asked for or is best, and the formulas of every size."""
         matched, reads_kept = self.matched(study)
-        scale, labels, units = study.scale, study.labels.codes, study.units.codes
+        scale, labels = study.scale, study.labels.codes
         kept = self.choose_features(matched)[0]
         least = LEAST_PRESENT * np.bincount(labels).min() / len(study)
-        common = scale.informative(matched.x[:, kept], least)
+        common = scale.informative(matched.x, least)[kept]
         kept = kept[common] if np.count_nonzero(common) >= (self.markers or 1) else kept
-        groups = Grouping(labels, units, crossed_batches(study))
         values = measured(matched.x, kept, scale)
         centres, halves = fit_signals(values)
         centres, halves = _rounded(centres, halves), _rounded(halves, halves)
-        x, most = signals(values, centres, halves), max(self.markers or 0, USUAL_MOST)
-
-        def discriminants(rows: Ints) -> tuple[Ints, Floats, Floats]:
-            weights = sample_weights(*groups.rows(rows))
-            order, slopes = search(x[rows], labels[rows], weights, most)
-            return order, slopes, class_means(dense(x[rows][:, order]), labels[rows], weights)
-
-        order, slopes, means = discriminants(np.arange(len(study)))
-        rows, scores = np.empty(0, np.int64), np.empty((len(order), 0, len(means)))
-        for out in inner_folds(labels, units, self.random_state):
-            columns, inner, inner_means = discriminants(np.flatnonzero(~out))
-            found = dense(x[out][:, columns]) @ inner + intercepts(inner, inner_means)[:, None]
-            rows, scores = np.r_[rows, np.flatnonzero(out)], np.concatenate([scores, found], axis=1)
-        weights = sample_weights(*groups.rows(rows)) if len(rows) else np.empty(0)
-        factors, losses = np.transpose([calibrate(each, labels[rows], weights) for each in scores])
-        support = softmax(-losses / LOSS_NOISE)
-        best = round(support @ np.arange(1, len(losses) + 1))
-
-        slopes *= factors[:, None, None]
-        offsets = intercepts(slopes, means)
-        if len(means) == 2:  # one score will do: the log-odds of the second class
-            slopes, offsets = slopes - slopes[..., :1], offsets - offsets[:, :1]
-        preparations = PanelPreparation.nested(
-            study.table, scale, kept[order], scale.reads(matched.x)
+        groups = Grouping(labels, study.units.codes, crossed_batches(study))
+        path, best = self._path(signals(values, centres, halves), groups)
+        slopes, intercepts = path.slopes, path.intercepts
+        if len(path.means) == 2:  # one score will do: the log-odds of the second class
+            slopes, intercepts = slopes - slopes[..., :1], intercepts - intercepts[:, :1]
+        largest = np.abs(slopes).max(axis=(1, 2))[:, None]
+        sizes = Sizes(
+            kept[path.order],
+            centres[path.order],
+            halves[path.order],
+            _rounded(slopes, largest[..., None]),
+            _rounded(intercepts, largest),
         )
-        panels = [
-            Panel(
-                self,
-                preparations[size - 1],
-                centres[order[:size]],
-                halves[order[:size]],
-                _rounded(own[:size], np.abs(own).max()),
-                _rounded(offset, np.abs(own).max()),
-                means[:, :size].mean(axis=0),
-                reads_kept if self.matches_depth(scale) else None,
+        size = min(self.markers or best, len(slopes))
+        markers = sizes.columns[:size]
+        order, subjects = scale.order(study.x)[0], study.subjects.codes
+        panel = Panel(
+            self,
+            PanelPreparation.of(study.table, scale, markers, scale.reads(matched.x)),
+            sizes.centres[:size],
+            sizes.halves[:size],
+            sizes.slopes[size - 1, :size],
+            sizes.intercepts[size - 1],
+            path.means[:, :size].mean(axis=0),
+            reads_kept if self.matches_depth(scale) else None,
+            ClassProfiles.fit(study.x, scale, order, labels, subjects),
+        )
+        return panel, sizes
+
+    def _path(self, x: Matrix, groups: Grouping) -> tuple[Path, int]:
+        """With its scores as log-odds, and the best size, both by inner folds."""
+        labels, most = groups.labels, max(self.markers or 0, USUAL_MOST)
+        path = search(x, labels, sample_weights(*groups), most)
+        rows, scores = np.empty(0, np.int64), np.empty((len(path.order), len(path.means), 0))
+        for out in inner_folds(labels, groups.subjects, self.random_state):
+            inner = search(x[~out], labels[~out], sample_weights(*groups.rows(~out)), most)
+            rows, scores = (
+                np.r_[rows, np.flatnonzero(out)],
+                np.dstack([scores, inner.scores(x[out])]),
             )
-            for size, (own, offset) in enumerate(zip(slopes, offsets), 1)
-        ]
-        return panels, min(self.markers or best, len(panels))
+        weights = sample_weights(*groups.rows(rows)) if len(rows) else np.empty(0)
+        factors, losses = calibrate(scores, labels[rows], weights)
+        calibrated = path._replace(slopes=path.slopes * factors[:, None, None])
+        sizes = np.arange(1, len(losses) + 1)
+        return calibrated, round(softmax(-(losses + sizes) / LOSS_NOISE) @ sizes)
+
+
+class Sizes(NamedTuple):
+    """The formulas of the first marker, of the first two, and so on."""
+
+    columns: Ints  # of the table
+    centres: Floats
+    halves: Floats
+    slopes: Floats  # sizes × markers × classes
+    intercepts: Floats
+
+    def probabilities(self, x: Matrix, scale: Scale) -> Floats:
+        """Sizes × samples × classes."""
+        found = signals(dense(measured(x, self.columns, scale)), self.centres, self.halves)
+        return softmax(found @ self.slopes + self.intercepts[:, None], axis=2)
 
 
 @stored("panel")
@@ -149,6 +167,9 @@ class Panel(Model):
             known = x[whole][:, : len(self.preparation.features)]
             novelty[whole] = self.profiles.novelty(known, self.kept)
         return Prediction(found, np.full(len(found), USUAL), novelty, found)
+
+    def lost(self, table: Table) -> float:
+        return self.preparation.lost(table)
 
     def explain(self) -> Floats:
         reliance = np.zeros(len(self.preparation.features))

@@ -10,8 +10,6 @@ import numpy as np
 from ..._text import count
 from ..arrays import Bools, Floats, Ints, check_codes
 from ..assessment import Result, Splitter, Trial, pooled
-from ..classifier.conclusions import conclude
-from ..classifier.evaluation import Evaluation
 from ..classifier.importance import FeatureProfiles, profile
 from ..classifier.records import Classification
 from ..findings import Finding, Verdict
@@ -36,7 +34,7 @@ class SizesResult(Result):
 @stored("panel-sizes")
 @dataclass(frozen=True)
 class PanelSizes(Splitter):
-    """Each fold is predicted by panels of every size, chosen without it."""
+    """As `Folds`, and each fold is also predicted by panels of every other size."""
 
     folds: Folds
 
@@ -46,10 +44,14 @@ class PanelSizes(Splitter):
         return [partial(self._run, study, method, assigned == fold) for fold in np.unique(assigned)]
 
     def _run(self, study: Study, method: PanelSettings, out: Bools) -> Result:
-        panels = method.fit_sizes(study.rows(study.apart_from(out)))[0]
+        panel, sizes = method.fit_sizes(study.rows(study.apart_from(out)))
         x = method.as_scored(study, out)
-        by_size = np.array([panel.judge(x).scores for panel in panels])
-        return SizesResult(np.flatnonzero(out), by_size=by_size, order=panels[-1].kept)
+        return SizesResult(
+            np.flatnonzero(out),
+            panel.predict_matched(x, every=True),
+            by_size=sizes.probabilities(x, study.scale),
+            order=sizes.columns,
+        )
 
 
 @stored("selection")
@@ -74,9 +76,9 @@ class Selection(Classification):
     def times_chosen(self, columns: Ints) -> Ints:
         return (self.picks.reshape(-1, 1) == columns).sum(axis=0)
 
-    def findings(self, truth: Evaluation) -> list[Finding]:
+    def findings(self, usual: list[Finding]) -> list[Finding]:
         """Those of any classification, with the panel's own after the first."""
-        separation, *others = conclude(self, truth)
+        separation, *others = usual
         # What the whole table shows is no conclusion about the panel.
         table = "abundance", "structure"
         others = [replace(each, role="detail") if each.name in table else each for each in others]
@@ -136,8 +138,8 @@ class Selection(Classification):
 def selected(
     study: Study, panel: Panel, record: Classification, results: dict[str, list[Result]]
 ) -> Selection:
-    """`results` has the tasks of a classification, and `PanelSizes` as "sizes"."""
-    folds = [each for each in results["sizes"] if isinstance(each, SizesResult)]
+    """`results` has the tasks of a classification, and `PanelSizes` as "folds"."""
+    folds = [each for each in results["folds"] if isinstance(each, SizesResult)]
     sizes, size = min(len(fold.order) for fold in folds), len(panel.kept)
     by_size = np.empty((sizes, len(study), len(record.classes)))
     for fold in folds:

@@ -36,19 +36,16 @@ class PanelPreparation(Preparation):
     least_depth: float  # a shallower sample would lack markers that it really has
 
     @classmethod
-    def nested(
-        cls, table: Table, scale: Scale, order: Ints, depths: Floats
-    ) -> list["PanelPreparation"]:
-        """For the first marker of `order`, the first two, and so on."""
-        whole = measured(table.x, np.arange(len(table.features)), scale)
-        shared = vars(Preparation.fit(table, scale))
-        shared["means"] = np.ravel(whole.mean(axis=0))
-        shared["least_depth"] = min(SHALLOW * np.median(depths), depths.min())
-        fullest = dense(whole[:, order]).cumsum(axis=1).max(axis=0)
-        return [
-            cls(**shared, markers=order[:size], fullest=most)
-            for size, most in enumerate(fullest, 1)
-        ]
+    def of(cls, table: Table, scale: Scale, markers: Ints, depths: Floats) -> "PanelPreparation":
+        x = table.x
+        means = scale.means(x)[1] if scale.relative else np.ravel(x.mean(axis=0))
+        return cls(
+            **vars(Preparation.fit(table, scale)),
+            markers=markers,
+            means=means,
+            fullest=float(row_sums(measured(x, markers, scale)).max()),
+            least_depth=float(min(SHALLOW * np.median(depths), depths.min())),
+        )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -62,19 +59,34 @@ class PanelPreparation(Preparation):
         """A whole table, or an assay's: the markers, and for abundances the rest of the sample."""
         if not self.scale.zero_is_absent:
             return super().match(self._completed(table))
-        others = np.setdiff1d(np.flatnonzero(self.prevalence), self.markers)
-        extra = table.features.difference(self.names)
-        if len(others) and [str(name).casefold() for name in extra] == [REST]:
+        if self._is_assay(table):
             self._require_markers(table)
             # To a panel all other features are alike, so any one of them can stand for the rest.
-            features = table.features.where(table.features != extra[0], self.features[others[0]])
+            rest = self.features[self._others.argmax()]
+            features = table.features.where(table.features.isin(self.names), rest)
             any_unit = Proportions(0.0, False) if self.scale.relative else self.scale
             return Preparation.match(
                 replace(self, scale=any_unit), replace(table, features=features)
             )
-        if len(others) and self.scale.relative and table.features.isin(self.features).any():
-            self._require_whole(table, others, extra.empty)
+        lost = self.lost(table)
+        if lost > self.min_overlap or (lost and table.features.isin(self.names).all()):
+            raise ValueError(
+                f"The table lacks features that made up {lost:.0%} of the average training sample, "
+                "so it looks filtered. The panel's markers are percentages of the whole sample, "
+                "and would be misread. Give the unfiltered table, or the markers with one more "
+                f"feature, '{REST}', that holds all the rest of each sample."
+            )
         return super().match(table)
+
+    def lost(self, table: Table) -> float:
+        """The fraction of the average training sample that is on features which the table lacks,
+        though so many samples should have had them. A filter raises every percentage by as much."""
+        known = pd.Index(self.features, dtype=object).isin(table.features)
+        if not (self.scale.relative and known.any()) or self._is_assay(table):
+            return 0.0
+        expected = (1 - self.prevalence) ** len(table.samples) < BY_CHANCE
+        only_markers = table.features.isin(self.names).all()
+        return float(self.means[self._others & ~known & (expected | only_markers)].sum() / 100)
 
     def foreign(self, x: Matrix) -> Bools:
         """Also samples that are too shallow, or nearer to holding markers alone than to any
@@ -91,24 +103,21 @@ class PanelPreparation(Preparation):
             return np.count_nonzero(x != self.means, axis=1) > len(self.markers)
         return np.diff(x.indptr) > np.diff(x[:, self.markers].indptr) + 1
 
+    @property
+    def _others(self) -> Bools:
+        """The features of the training samples that are no markers."""
+        return (self.prevalence > 0) & ~np.isin(np.arange(len(self.features)), self.markers)
+
+    def _is_assay(self, table: Table) -> bool:
+        extra = table.features[~table.features.isin(self.names)]
+        return len(extra) == 1 and str(extra[0]).casefold() == REST and bool(self._others.any())
+
     def _require_markers(self, table: Table) -> None:
         missing = [name for name in self.names if name not in table.features]
         if missing:
             raise ValueError(
                 f"The table lacks {count(len(missing), 'marker')} of the panel: {some(missing)}. "
                 "A marker that was not measured cannot be taken as zero. Add a row for each."
-            )
-
-    def _require_whole(self, table: Table, others: Ints, only_markers: bool) -> None:
-        absent = ~pd.Index(self.features, dtype=object)[others].isin(table.features)
-        expected = (1 - self.prevalence[others]) ** len(table.samples) < BY_CHANCE
-        lost = self.means[others][absent & (expected | only_markers)].sum() / 100
-        if only_markers or lost > self.min_overlap:
-            raise ValueError(
-                f"The table lacks features that made up {lost:.0%} of the average training sample, "
-                "so it looks filtered. The panel's markers are percentages of the whole sample, "
-                "and would be misread. Give the unfiltered table, or the markers with one more "
-                f"feature, '{REST}', that holds all the rest of each sample."
             )
 
     def _completed(self, table: Table) -> Table:

@@ -8,21 +8,23 @@ from ..arrays import Floats, Ints, Matrix, as_csr, cell_rows
 from .scores import TAIL
 
 
+def cell_keys(x: Matrix) -> Ints:
+    """Keys that sort the positive cells of a CSR table by column, and then by value. Their lower
+    half is the value in single precision, in which the unit of proportions cannot break a tie."""
+    return x.indices.astype(np.int64) << 32 | x.data.astype(np.float32).view(np.int32)
+
+
 class Ranking:
     """Each feature's values in order. Only the cells above a feature's zeros are held."""
 
     def __init__(self, x: Matrix) -> None:
         x = x if sparse.issparse(x) else as_csr(x - x.min(axis=0))
-        # In single precision, the unit of proportions cannot break a tie.
-        keys = x.indices.astype(np.int64) << 32 | x.data.astype(np.float32).view(np.int32)
+        keys = cell_keys(x)
         order = keys.argsort()
-        self.shape, self.rows, self.columns = (
-            x.shape,
-            cell_rows(x)[order],
-            x.indices[order].astype(np.int64),
-        )
+        keys = keys[order]
+        self.shape, self.rows, self.columns = x.shape, cell_rows(x)[order], keys >> 32
         self.starts = self.columns.searchsorted(np.arange(x.shape[1] + 1))
-        new = np.diff(keys[order], prepend=-1) != 0
+        new = np.diff(keys, prepend=-1) != 0
         self.ties, self.tie = np.r_[np.flatnonzero(new), len(new)], new.cumsum() - 1
 
     def ranks(self, weights: Floats) -> Matrix:

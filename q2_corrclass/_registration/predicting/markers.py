@@ -61,8 +61,8 @@ register(
     _contribution_report,
     name="Draw the report of explain-classification",
     description="A step of explain-classification, which calls it for you.",
-    inputs=EXPLAINED,
-    parameters=CENTRING,
+    inputs={"affinities": PREDICTIONS["affinities"], **TAXONOMY},
+    parameters={},
 )
 
 register(
