@@ -1,7 +1,5 @@
 """A fitted mixture as subgroups: each type is a bicluster of its samples and its markers."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..arrays import Bools
@@ -9,35 +7,38 @@ from ..order import at_most
 from ..study import Study
 from ..subgroups.biclusters import BiclusterList, Biclusters
 from ..subgroups.markers import marker_rises, rises
-from ..subgroups.profiles import MAX_FEATURES, make_profiles
+from ..subgroups.profiles import MAX_FEATURES, MAX_SAMPLES, Profiles, make_profiles
 from ..subgroups.protocol import patterns_of
 from ..subgroups.records import FittedSubgroups
 from ..subgroups.summary import summarise
-from .model import Mixture, MixtureModel
+from .model import Mixture, MixtureModel, Refit
 
-MARKER_SAMPLES = 4000  # are drawn, which is plenty to find the markers...
-MIN_MEMBERS = 50  # ...with at least so many of each type that has them
+MIN_MEMBERS = 50  # of each type that has them join the draw in which markers are found
 
 
-def describe_types(study: Study, model: MixtureModel) -> tuple[BiclusterList, FittedSubgroups]:
+def find_types(study: Study, mixture: Mixture) -> tuple[BiclusterList, FittedSubgroups]:
+    profiles = make_profiles(study, MAX_FEATURES)  # first, to refuse at once what cannot be drawn
+    return describe_types(study, mixture.fit(study), profiles)
+
+
+def describe_types(
+    study: Study, model: MixtureModel, profiles: Profiles | None = None
+) -> tuple[BiclusterList, FittedSubgroups]:
+    profiles = profiles or make_profiles(study, MAX_FEATURES)
     members = patterns_of(model.memberships(study.x), model.soft)
-    found = BiclusterList.of(Biclusters(members, _markers(study, members)), study.table)
-    return found, summarise(study, model, found, "mixture", type_fit=model.type_fit)
+    found = BiclusterList.of(Biclusters(members, _markers(profiles, members)), study.table)
+    return found, summarise(study, model, found, "mixture", type_fit=model.type_fit, like=profiles)
 
 
-def for_resamples(fitted: FittedSubgroups) -> Mixture:
-    """With the number of types held: fewer samples support fewer, which is no instability."""
-    assert isinstance(fitted.model, MixtureModel)
-    types = len(fitted.model.weights)
-    return replace(fitted.model.settings, types=types, max_types=types)
+def for_resamples(fitted: FittedSubgroups) -> Refit:
+    return Refit(**vars(fitted.model.settings) | {"types": len(fitted.model.sizes)})
 
 
-def _markers(study: Study, members: Bools) -> Bools:
+def _markers(training: Profiles, members: Bools) -> Bools:
     """Features × types. A bicluster needs one, so a type without any gets its most raised."""
-    markers = np.zeros((study.x.shape[1], members.shape[1]), bool)
+    markers = np.zeros((len(training.columns), members.shape[1]), bool)
     if members.shape[1]:
-        training = make_profiles(study, MAX_FEATURES)
-        order, drawn = training.rows, at_most(training.rows, MARKER_SAMPLES)
+        order, drawn = training.rows, at_most(training.rows, MAX_SAMPLES)
         least = [order[inside[order]][:MIN_MEMBERS] for inside in members.T]
         rows = order[np.isin(order, np.concatenate([drawn, *least]))]
         profiles = training(rows)

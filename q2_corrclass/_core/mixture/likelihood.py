@@ -22,14 +22,19 @@ TINY = 1e-10  # stands in for a variance or a chance of zero
 
 
 class Tally:
-    """A table of reads, as the distinct (feature, count) pairs that each sample has."""
+    """A table of reads, as the distinct (feature, count) pairs that each sample has.
+
+    What a fit repeats thousands of times is done by Stirling's series in single precision, which
+    is several times faster. What it reports is exact.
+    """
 
     def __init__(self, reads: Matrix) -> None:
         width = reads.shape[1]
         codes, counts = pd.factorize(reads.data)
         pair, keys = pd.factorize(codes * width + reads.indices)
         self.count, self.feature = counts[keys // width, None], keys % width
-        ones, pairs = np.ones(reads.nnz), len(keys)
+        self.rough_count = self.count.astype(np.float32)
+        ones, pairs = np.ones(reads.nnz, np.float32), len(keys)
         self.has = sparse.csr_matrix((ones, pair, reads.indptr), (reads.shape[0], pairs))
         self.had = self.has.T
         self.of = sparse.csc_matrix(
@@ -39,46 +44,66 @@ class Tally:
 
     def log_likelihood(self, alpha: Floats) -> Floats:
         """Samples × types: log B(x + alpha) - log B(alpha), without the multinomial coefficient."""
-        total = alpha.sum(axis=0)
-        cells = gammaln(self._cells(alpha)) - gammaln(alpha).take(self.feature, axis=0)
-        return self.has @ cells + gammaln(total) - gammaln(self.depth + total)
+        cells = gammaln(self.count + alpha[self.feature]) - gammaln(alpha)[self.feature]
+        return self._by_sample(cells, alpha)
+
+    def rough_log_likelihood(self, alpha: Floats) -> Floats:
+        """The same, less a large part that no parameter changes and that would use up the digits."""
+        own, count = self._by_pair(alpha), self.rough_count
+        cells, both = np.log1p(own / count), own + count
+        cells *= both - 0.5
+        own *= np.log(count) - 1
+        cells += own
+        cells += 1 / 12 / (both + 0.028 / both)
+        cells -= self._by_pair(gammaln(alpha))
+        return self._by_sample(cells, alpha)
 
     @cached_property
     def log_coefficient(self) -> float:
         """The multinomial coefficients, which no parameter changes."""
         return gammaln(self.depth + 1).sum() - (self.has @ gammaln(self.count + 1)).sum()
 
-    def improve(self, alpha: Floats, memberships: Floats) -> Floats:
-        """One Newton step toward each type's most probable alpha.
+    def improve(self, alpha: Floats, memberships: Floats) -> tuple[Floats, Floats]:
+        """One Newton step toward each type's most probable alpha, and about what it adds to each
+        one's log posterior.
 
         The slope in log alpha is `gain - loss`, and the step solves log(gain / loss) = 0. That is
         nearly linear, so the step is good from afar, and for a rare feature it is exact.
         """
-        gain, loss, own, common = self._derivatives(alpha, memberships, _rough_trigamma)
+        weight, total = self.had @ memberships.astype(np.float32), alpha.sum(axis=0)
+        present, cells = self.of @ weight, _exp_digamma(self.rough_count + self._by_pair(alpha))
+        gain = self.of @ (weight * np.log(cells)) - present * digamma(alpha)
+        own = present * _rough_trigamma(alpha) - self.of @ (weight / cells)
+        gain, own = alpha * gain.clip(0) + SHAPE, alpha**2 * own.clip(0) + SHAPE
+        loss = alpha * (
+            (memberships * (digamma(self.depth + total) - digamma(total))).sum(axis=0) + RATE
+        )
+        common = self._common(total, memberships, _rough_trigamma)
+
         step = (np.log(gain / loss) * gain / own).clip(-MAX_STEP, MAX_STEP)
         pull = common * alpha * gain / (loss * own)
         slack = np.maximum(1 - (alpha * pull).sum(axis=0), MIN_SLACK)
-        return alpha * np.exp(step + (pull * (alpha * step).sum(axis=0) / slack).clip(-1, 1))
+        step += (pull * (alpha * step).sum(axis=0) / slack).clip(-1, 1)
+        return alpha * np.exp(step), np.abs(((gain - loss) * step).sum(axis=0))
 
     def log_determinant(self, alpha: Floats, memberships: Floats) -> float:
-        """Of the Hessian at the peak, which has a block for each type."""
-        *_, own, common = self._derivatives(alpha, memberships, partial(zeta, 2))
+        """Of the negative Hessian in log alpha. At the peak it has a block for each type,
+        diag(own) - common × alpha alphaᵀ."""
+        weight, trigamma = self.had @ memberships, partial(zeta, 2)
+        cells = trigamma(alpha)[self.feature] - trigamma(self.count + alpha[self.feature])
+        own = alpha**2 * (self.of @ (weight * cells)) + SHAPE
+        common = self._common(alpha.sum(axis=0), memberships, trigamma)
         return np.log(own).sum() + np.log(np.abs(1 - common * (alpha**2 / own).sum(axis=0))).sum()
 
-    def _derivatives(
-        self, alpha: Floats, memberships: Floats, trigamma: Callable
-    ) -> tuple[Floats, Floats, Floats, Floats]:
-        """Of each type's log posterior, in log alpha. The slope is gain - loss, and at the peak the
-        negative Hessian is diag(own) - common × alpha alphaᵀ."""
-        weight, total = self.had @ memberships, alpha.sum(axis=0)
-        present, cells, depths = self.of @ weight, self._cells(alpha), self.depth + total
-        gain = alpha * (self.of @ (weight * digamma(cells)) - present * digamma(alpha)) + SHAPE
-        loss = alpha * ((memberships * (digamma(depths) - digamma(total))).sum(axis=0) + RATE)
-        own = alpha**2 * (present * trigamma(alpha) - self.of @ (weight * trigamma(cells))) + SHAPE
-        return gain, loss, own, (memberships * (trigamma(total) - trigamma(depths))).sum(axis=0)
+    def _common(self, total: Floats, memberships: Floats, trigamma: Callable) -> Floats:
+        return (memberships * (trigamma(total) - trigamma(self.depth + total))).sum(axis=0)
 
-    def _cells(self, alpha: Floats) -> Floats:
-        return self.count + alpha.take(self.feature, axis=0)
+    def _by_pair(self, values: Floats) -> Floats:
+        return values.astype(np.float32).take(self.feature, axis=0)
+
+    def _by_sample(self, cells: Floats, alpha: Floats) -> Floats:
+        total = alpha.sum(axis=0)
+        return self.has @ cells + (gammaln(total) - gammaln(self.depth + total))
 
 
 def log_prior(alpha: Floats) -> float:
@@ -88,7 +113,7 @@ def log_prior(alpha: Floats) -> float:
 
 def posterior(log_likelihood: Floats, weights: Floats) -> tuple[Floats, float]:
     """The memberships, by Bayes' rule, and the log likelihood of the whole mixture."""
-    joint = log_likelihood + np.log(weights)
+    joint = np.add(log_likelihood, np.log(weights), order="F")  # NumPy sums short rows slowly
     top = joint.max(axis=1, keepdims=True)
     odds = np.exp(joint - top)
     total = odds.sum(axis=1, keepdims=True)
@@ -124,6 +149,11 @@ def _mean_rising(counts: Floats, kept: Floats, alpha: Floats) -> Floats:
     return (1 - none) * (low + (high - low) * (reach - lean) / (2 * reach) - gammaln(alpha))
 
 
+def _exp_digamma(x: Floats) -> Floats:
+    """Within 0.01% from 1 up. Its reciprocal is near enough to the trigamma to size a step."""
+    half = x - 0.5
+    return half + 1 / 24 / (half + 0.178 / x)
+
+
 def _rough_trigamma(x: Floats) -> Floats:
-    """Within 1%, which is plenty to size a step, and many times faster than SciPy's."""
-    return np.reciprocal(x * x) + np.reciprocal(x + 0.55)
+    return 1 / (x * x) + 1 / _exp_digamma(x + 1)

@@ -12,7 +12,7 @@ from ..exemplars import Exemplars, fit_exemplars
 from ..model import MINOR, USUAL, Method, Prediction
 from ..preparation.matching import Preparation
 from ..preparation.rarefying import common_depth
-from ..resources import map_threads, require_memory
+from ..resources import require_memory
 from ..schema import stored
 from ..settings import Between, Seed
 from ..study import Study
@@ -26,7 +26,7 @@ MOST_TYPES = 30  # time grows with the cube of the number
 # Types may differ in depth because their communities do, and then rarefying changes nothing. If
 # it lowers the variance of depth that they explain by more than this, depth has shaped them.
 DEPTH_EFFECT = 0.02
-WORKING_ARRAYS = 5  # of cells × types, when samples are typed
+WORKING_ARRAYS = 5  # that are alive at once, each of about cells × types
 
 
 @stored("mixture-settings")
@@ -89,23 +89,39 @@ class Mixture(SubgroupSettings, Method):
                 f"{self.types} types cannot be fitted to {count(samples, 'sample')}. Ask for fewer "
                 "types, or leave their number to be chosen."
             )
-        require_memory(
-            4 * 8.0 * min(samples, MAX_SAMPLES) * features,
-            f"Fitting a mixture to {samples:,} samples and {features:,} features",
-            "Set max_features to keep fewer features.",
-        )
+
+    def _tried(self, samples: int) -> range:
+        return range(1, min(max(self.max_types, self.types or 0), samples) + 1)
 
     def _choose(self, reads: Matrix) -> tuple[Fit, TypeFit]:
         """The fit with the number of types that was asked for, or else with the best evidence."""
-        most = min(max(self.max_types, self.types or 0), reads.shape[0])
-        tally, rough = Tally(reads), search(reads, most, self.restarts, self.random_state)
-        fits = map_threads(lambda fit: finish(fit, tally), rough, "Finishing")
+        tally, (samples, features) = Tally(reads), reads.shape
+        tried = self._tried(samples)
+        cells = min(samples, MAX_SAMPLES) * features + max(tally.has.shape) * tried[-1] + reads.nnz
+        require_memory(
+            WORKING_ARRAYS * 8.0 * cells,
+            f"Fitting {count(tried[-1], 'type')} to {samples:,} samples and {features:,} features",
+            "Lower max_features or max_types.",
+        )
+        fits = finish(search(reads, tried, self.restarts, self.random_state), tally)
         laplace = np.array([fit.laplace(tally) for fit in fits])
         likelihood = np.array([fit.log_likelihood + tally.log_coefficient for fit in fits])
-        scores = TypeFit(
-            np.arange(most) + 1, laplace, likelihood, "Laplace score", bool(self.types), ""
-        )
-        return fits[self.types - 1 if self.types else int(laplace.argmin())], scores
+        best = tried.index(self.types) if self.types else laplace.argmin()
+        scores = np.array(tried), laplace, likelihood, "Laplace score", bool(self.types), ""
+        return fits[best], TypeFit(*scores)
+
+
+@stored("mixture-resample")
+@dataclass(frozen=True)
+class Refit(Mixture):
+    """For a resample, which holds the number of types: fewer samples support fewer, and that is no
+    instability. Nothing else of the first fit is used, since it has seen the held-out samples."""
+
+    def fit(self, study: Study) -> "MixtureModel":
+        return Mixture.fit(replace(self, types=min(self.types or 1, len(study))), study)
+
+    def _tried(self, samples: int) -> range:
+        return range(self.types or 1, (self.types or 1) + 1)
 
 
 @stored("mixture-model")

@@ -40,7 +40,9 @@ def summarise(
     method: Source,
     search: SearchSettings | None = None,
     type_fit: TypeFit | None = None,
+    like: Profiles | None = None,
 ) -> FittedSubgroups:
+    profiles = make_profiles(study, MAX_FEATURES, like=like)
     scores = model.predict_matched(study.x, every=True).scores
     subgroup = find_rows(model.patterns, patterns_of(scores, method == "mixture"))
     bands, members = describe_biclusters(study, biclusters)[0], biclusters.on(study.table).samples
@@ -50,7 +52,6 @@ def summarise(
     least = model.settings.min_subgroup_size
     sets = [c[:, None] == np.flatnonzero(np.bincount(c) >= least) for _, c in levels]
 
-    profiles = make_profiles(study, MAX_FEATURES)
     ordination, explained = ordinate(profiles)
     features = _abundant(study, np.hstack(sets))
     fine, *coarser = (
