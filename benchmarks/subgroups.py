@@ -18,10 +18,11 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from q2_corrclass import CorrelationClassifier, SubgroupDiscovery
 from q2_corrclass._core.arrays import Bools, Floats, Ints, Matrix
-from q2_corrclass._core.statistics.agreement import majority_labels, pattern_numbers
+from q2_corrclass._core.statistics.agreement import majority_labels
 from q2_corrclass._core.subgroups import classifiers, profiles
 from q2_corrclass._core.subgroups.biclusters import SearchSettings
 from q2_corrclass._core.subgroups.model import CompositeSettings
+from q2_corrclass._core.subgroups.patterns import pattern_numbers
 from q2_corrclass._core.subgroups.profiles import make_profiles
 from tests import nulls, simulations
 from tests.studies import study_of

@@ -6,7 +6,8 @@ import pandas as pd
 import qiime2
 
 from .._core.subgroups.associations import Variable, associate, large_subgroups
-from .._core.subgroups.records import Assignment, Level
+from .._core.subgroups.description import Level
+from .._core.subgroups.records import Assignment
 from .._core.subgroups.transitions import transitions
 from .._reports import associations
 from .._text import count, some

@@ -10,8 +10,9 @@ from .._core.subgroups.bands import describe_biclusters
 from .._core.subgroups.biclusters import BiclusterList
 from .._core.subgroups.checks import Checks
 from .._core.subgroups.conclusions import conclude, conclude_biclusters
+from .._core.subgroups.description import Level
 from .._core.subgroups.known_groups import KnownGroups
-from .._core.subgroups.records import Assignment, Level
+from .._core.subgroups.records import Assignment
 from .._reports import bicluster_heatmap as heatmap
 from .._reports import patterns
 from .._reports.taxonomy import require_taxa

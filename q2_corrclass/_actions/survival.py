@@ -3,9 +3,10 @@
 import pandas as pd
 import qiime2
 
+from .._core.subgroups.description import Level
 from .._core.subgroups.follow_up import follow_up
 from .._core.subgroups.prognosis import compare_survival
-from .._core.subgroups.records import Assignment, Level
+from .._core.subgroups.records import Assignment
 from .._reports import survival
 from .._text import listed, some
 from .cohort import (

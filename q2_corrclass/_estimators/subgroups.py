@@ -12,9 +12,11 @@ from .._core.model import MINOR, USUAL, Prediction
 from .._core.resources import threads
 from .._core.study import make_study
 from .._core.subgroups.biclusters import BiclusterList, Biclusters, SearchSettings
-from .._core.subgroups.hierarchy import parents
-from .._core.subgroups.model import CompositeModel, CompositeSettings, find_rows, fit_composite
-from .._core.subgroups.records import STATUSES, FittedSubgroups, Level, coarsen
+from .._core.subgroups.description import Level
+from .._core.subgroups.hierarchy import coarsen, parents
+from .._core.subgroups.model import CompositeModel, CompositeSettings, fit_composite
+from .._core.subgroups.patterns import find_rows
+from .._core.subgroups.records import STATUSES, FittedSubgroups
 from .._core.subgroups.summary import summarise
 from .base import TableEstimator, as_groups
 

@@ -5,8 +5,9 @@ import pandas as pd
 from .._core.findings import Finding
 from .._core.study import Study
 from .._core.subgroups.bands import Band
+from .._core.subgroups.description import Level
 from .._core.subgroups.profiles import Profiles
-from .._core.subgroups.records import Assignment, Level
+from .._core.subgroups.records import Assignment
 from .._core.table import Groups
 from .._text import count, listed
 from .heatmap_figure import add_heatmap

@@ -7,14 +7,20 @@ from scipy import optimize, special
 from q2_corrclass import CorrelationClassifier, SubgroupDiscovery
 from q2_corrclass._core.subgroups.biclusters import SearchSettings
 from q2_corrclass._core.subgroups.distinct import _shortfall, distinctness, valleys
+from q2_corrclass._core.subgroups.profiles import make_profiles
 from tests import nulls, simulations
 from tests.studies import study_of
 
 KINDS = {"counts": lambda x: x, "proportions": nulls.as_proportions, "presence": np.sign}
 
 
-def verdicts(x, *sets, within=None):
-    return [test.verdict for test in distinctness(study_of(x), np.column_stack(sets), within)]
+def gaps(x, *sets, subjects=None):
+    members, subjects = np.column_stack(sets), np.arange(len(x)) if subjects is None else subjects
+    return distinctness(make_profiles(study_of(x), 0), subjects, members, np.ones_like(members))
+
+
+def verdicts(*arguments, **settings):
+    return [test.verdict for test in gaps(*arguments, **settings)]
 
 
 def along(positions, seed=0):
@@ -114,5 +120,5 @@ def test_a_shoulder_is_no_valley():
 
 def test_a_few_samples_are_distinct_if_they_lie_far_off():
     side = np.arange(16) % 2 == 1
-    (test,) = distinctness(study_of(along(2 * side)), side[:, None])
+    (test,) = gaps(along(2 * side), side)
     assert test.verdict == "yes" and test.statistic < 3.7

@@ -5,12 +5,12 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from q2_corrclass import SubgroupDiscovery
-from q2_corrclass._core.statistics.agreement import pattern_numbers
 from q2_corrclass._core.subgroups import search, selection
 from q2_corrclass._core.subgroups.distinct import Cloud, distinctness
-from q2_corrclass._core.subgroups.hierarchy import depths, enclosing, parents
+from q2_corrclass._core.subgroups.hierarchy import depths, parents
 from q2_corrclass._core.subgroups.model import _real_patterns
 from q2_corrclass._core.subgroups.neighbours import nearest
+from q2_corrclass._core.subgroups.patterns import pattern_numbers
 from q2_corrclass._core.subgroups.profiles import make_profiles
 from tests import simulations
 from tests.studies import study_of
@@ -25,7 +25,6 @@ def test_a_parent_is_the_smallest_set_that_holds_nine_tenths():
     parent = parents(members)
     assert parent.tolist() == [2, -1, 1, -1, -1, -1]
     assert depths(parent).tolist() == [2, 0, 1, 0, 0, 0]
-    assert enclosing(members, parent).sum(axis=0).tolist() == [29, 100, 60, 100, 100, 100]
     with pytest.raises(ValueError, match="inside one another"):
         depths(np.array([1, 0]))
 
@@ -35,7 +34,8 @@ def test_niches_inside_habitats_at_both_levels():
     train, new = x[::2], x[1::2]
     model = SubgroupDiscovery().fit(train)
     members = model.rows_.T
-    tests = distinctness(study_of(train), members, enclosing(members, model.parents_))
+    within = members[:, model.parents_] | (model.parents_ < 0)
+    tests = distinctness(make_profiles(study_of(train), 0), np.arange(len(train)), members, within)
     assert {test.verdict for test in tests} == {"yes"} and depths(model.parents_).max() == 1
     for level, truth in (("fine", niche[1::2]), ("coarse", niche[1::2] // 2)):
         labels = model.set_params(level=level).predict(new)

@@ -9,9 +9,10 @@ from sklearn.preprocessing import normalize
 from q2_corrclass import SubgroupDiscovery
 from q2_corrclass._core.preparation.rarefying import common_depth, expected_root
 from q2_corrclass._core.resources import MEMORY_VARIABLE
-from q2_corrclass._core.statistics.agreement import majority_labels, pattern_numbers
+from q2_corrclass._core.statistics.agreement import majority_labels
 from q2_corrclass._core.subgroups import classifiers, profiles
 from q2_corrclass._core.subgroups.division import noise_edge
+from q2_corrclass._core.subgroups.patterns import pattern_numbers
 from tests import simulations
 
 COMMUNITY = np.repeat([0, 1, 2], [30, 24, 18])

@@ -16,8 +16,8 @@ from ..resources import require_memory
 from ..schema import stored
 from ..settings import Between, Seed
 from ..study import Study
+from ..subgroups.description import TypeFit
 from ..subgroups.protocol import SubgroupModel, SubgroupSettings, patterns_of
-from ..subgroups.records import TypeFit
 from .likelihood import Tally, posterior, rarefied_log_likelihood
 from .reads import choose_features, gather, rarefy
 from .search import MAX_SAMPLES, Fit, finish, search

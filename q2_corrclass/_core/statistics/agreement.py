@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Floats, Ints
 
 NO_LABEL = -1
 
@@ -20,11 +20,6 @@ class Scores:
     accuracy: float
     baseline: float  # the accuracy of calling every sample the largest known group
     ari: float
-
-
-def pattern_numbers(patterns: Bools) -> Ints:
-    """A number for each sample, shared by the samples with the same pattern."""
-    return np.unique(patterns, axis=0, return_inverse=True)[1].ravel()
 
 
 def majority_labels(known: Ints, labels: Ints, asked: Ints, min_size: int) -> Ints:

@@ -10,8 +10,8 @@ from scipy.spatial.distance import cdist
 from ..arrays import Bools, Floats, Ints
 from ..preparation.scale import Scale
 from ..schema import stored
-from ..statistics.agreement import pattern_numbers
 from .distinct import DIP, parted, parted_as_mixed
+from .patterns import find_rows, pattern_numbers
 
 FAR_DIP = 0.25  # stricter than the usual dip: a bridge was cut where it happened to be thinnest
 
@@ -77,9 +77,3 @@ def is_bridge(profiles: Floats, among: Bools, members: Bools, level: Floats, sca
         return False
     sides = (among, DIP), (beyond, FAR_DIP)
     return not all(parted_as_mixed(profiles, inside, side, scale, dip) for side, dip in sides)
-
-
-def find_rows(known: Bools, patterns: Bools) -> Ints:
-    """Where each pattern stands among the known ones, or -1."""
-    index = {pattern.tobytes(): row for row, pattern in enumerate(known)}
-    return np.array([index.get(pattern.tobytes(), -1) for pattern in patterns], np.int64)

@@ -12,7 +12,8 @@ from ..model import EMPTY, UNLIKE
 from ..study import require_filled
 from ..table import Groups
 from .conclusions import overturning
-from .records import Assignment, Level
+from .description import Level
+from .records import Assignment
 
 ALPHA = 0.05
 MANY_LOST = 0.1  # the fraction of a study whose loss could itself change a result

@@ -39,9 +39,12 @@ class GivenBiclusters(Method):
 
 
 def discover(study: Study, method: Discovery) -> tuple[BiclusterList, FittedSubgroups]:
-    found = BiclusterList.of(method.search.find(study), study.table)
-    model = GivenBiclusters(found, method.composite).fit(study)
-    return found, summarise(study, model, found, method.search.method, search=method.search)
+    search, found = method.search, method.search.find(study)
+    model, named = (
+        fit_composite(study, found, method.composite),
+        BiclusterList.of(found, study.table),
+    )
+    return named, summarise(study, model, named, search.method, search, like=found.profiles)
 
 
 def fit_subgroups(study: Study, method: GivenBiclusters) -> FittedSubgroups:

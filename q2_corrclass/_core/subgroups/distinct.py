@@ -5,17 +5,18 @@ that no single cloud would leave. A cloud, be it bell-shaped, even or skewed, ha
 density along every line: the count between two places is at least the geometric mean of theirs.
 """
 
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Matrix
+from ..arrays import Bools, Floats, Ints, Matrix
 from ..findings import Verdict
 from ..preparation.scale import Scale
 from ..schema import stored
-from ..study import Study
 from .axes import denoised_axes
-from .profiles import MAX_FEATURES, Profiler, make_profiles
+from .patterns import find_rows
+from .profiles import Profiler, Profiles
 
 NEEDED = 3.7  # standard errors; the best of a search through one cloud stays below it
 WIDE, NEEDED_IF_WIDE = 4.2, 3.1  # few cuts of a cloud leave their sides so many deviations apart
@@ -24,10 +25,6 @@ RIDGE = 0.05  # of the first axis's variance: much weaker axes would let a line 
 CUTS = np.linspace(-0.15, 0.15, 7)  # of the smaller side may lie beyond the valley
 WIDTHS = np.array([1, 0.6])  # of the widest windows that fit; narrow ones suit a narrow valley
 DIP = 0.5  # samples between two subgroups must be twice as dense as those on the way to them
-STATEMENT = (
-    "A set of samples is distinct if, along the line that best tells it from the other samples, "
-    "a valley lies between them that no single cloud, bell-shaped, even or skewed, would leave."
-)
 SHALLOWEST = 0.75  # a valley above this much of the lower heap is only a shoulder,
 FEW = 40  # unless it holds too few samples to show that
 TINY = 1e-9
@@ -46,23 +43,26 @@ class Distinctness:
 
 
 def distinctness(
-    study: Study, members: Bools, within: Bools | None = None
+    training: Profiles, subjects: Ints, members: Bools, within: Bools
 ) -> tuple[Distinctness, ...]:
     """A verdict on each column of samples × sets, against the other samples of the same column of
-    `within`, or against all the others."""
-    if not members.shape[1]:
-        return ()
-    training = make_profiles(study, MAX_FEATURES)
-    rows = training.examined
-    found: dict[int, Distinctness] = {}
-    profiles, members = training(rows), members[rows]
-    within = np.ones_like(members) if within is None else within[rows]
+    `within`."""
+    rows, found = training.examined, dict[int, Distinctness]()
+    profiles, subjects, members, within = (
+        training(rows),
+        subjects[rows],
+        members[rows],
+        within[rows],
+    )
     for among in {column.tobytes(): column for column in within.T}.values():
         sets = np.flatnonzero((within == among[:, None]).all(axis=0))
         size = members[among][:, sets].sum(axis=0)
         if len(sets := sets[(size > 1) & (size < among.sum() - 1)]):
-            cloud = Cloud(profiles[among], training.profiler, len(rows))
-            found |= dict(zip(sets, cloud.test_together(members[among][:, sets])))
+            cloud, tested = (
+                Cloud(profiles[among], training.profiler, len(rows)),
+                members[among][:, sets],
+            )
+            found |= dict(zip(sets, cloud.test_subjects(tested, subjects[among])))
     untested = Distinctness("cannot tell", 0.0, 0.0)
     return tuple(found.get(index, untested) for index in range(members.shape[1]))
 
@@ -72,6 +72,7 @@ class Cloud:
 
     def __init__(self, profiles: Floats, profiler: Profiler, studied: int) -> None:
         """They are some of the `studied` samples, and get that part of the chance of an error."""
+        self.subjects: Ints | None = None  # if these are counted in place of samples
         self.surcharge = 2 * np.log(studied / len(profiles))
         self.profiles: Matrix = profiles.astype(np.float32, copy=False)
         self.scale = profiler.preparation.scale
@@ -82,7 +83,21 @@ class Cloud:
     def place(self, profiles: Floats) -> Floats:
         return (self.scale.as_cloud(profiles, self.depth) - self.mean) @ self.axes.T
 
-    def test(self, members: Bools, among: Bools | slice = slice(None)) -> list[Distinctness]:
+    def test(self, members: Bools, among: Bools | None = None) -> list[Distinctness]:
+        """Each column of samples × sets, against the others `among` these samples."""
+        among = np.ones(len(members), bool) if among is None else among
+        if self.subjects is None:
+            return self._test(members, among)
+        return [self._test(each[:, None], self._once(each, among))[0] for each in members.T]
+
+    def _once(self, inside: Bools, among: Bools) -> Ints:
+        """One sample of each subject on each side, or a few subjects' repeats would make heaps."""
+        rows = np.flatnonzero(among)
+        if self.subjects is None:
+            return rows
+        return rows[np.unique(2 * self.subjects[rows] + inside[rows], return_index=True)[1]]
+
+    def _test(self, members: Bools, among: Bools | Ints) -> list[Distinctness]:
         members, profiles = members[among], self.profiles[among]
         scores, size = _held_out_scores(self.points[among], members), members.sum(axis=0)
         statistics, gaps = valleys(scores, members), _separations(scores, members)
@@ -106,9 +121,10 @@ class Cloud:
     def test_together(self, members: Bools) -> list[Distinctness]:
         """As `test`, with what the sets say of one another.
 
-        One that runs into another is not distinct, though far-off samples may make it seem so. One
-        that several distinct sets leave over may face each along another line, and nobody searched
-        for it, so a suggestive valley toward each will do.
+        One that runs into its neighbour is not distinct, though far-off samples may make it seem
+        so; nor then is the set of all the other samples. One that several distinct sets leave over
+        may face each along another line, and nobody searched for it, so a suggestive valley toward
+        each will do.
         """
         found = self.test(members)
         for index, inside in enumerate(members.T):
@@ -117,6 +133,10 @@ class Cloud:
                 pair = inside | min(beside, key=lambda other: self._distance(inside, other))
                 near = self.test(inside[:, None], pair)[0]
                 found[index] = near if near.verdict == "no" else found[index]
+        for index, rest in enumerate(find_rows(members.T, ~members.T)):
+            found[index] = (
+                found[rest] if rest >= 0 and found[rest].verdict == "no" else found[index]
+            )
         distinct = np.array([each.verdict == "yes" for each in found], bool)
         for index in np.flatnonzero(~distinct).tolist():
             inside = members[:, index]
@@ -130,6 +150,19 @@ class Cloud:
             if least >= SUGGESTIVE:
                 found[index] = Distinctness("yes", least, found[index].separation, SUGGESTIVE)
         return found
+
+    def test_subjects(self, members: Bools, subjects: Ints) -> list[Distinctness]:
+        """As `test_together`, but a gap among repeats must also show among their subjects."""
+        found = self.test_together(members)
+        if np.bincount(subjects).max() == 1:
+            return found
+        cloud = copy(self)
+        cloud.subjects = subjects
+        again = [
+            test if test.verdict == "yes" else replace(test, verdict="cannot tell")
+            for test in cloud.test_together(members)
+        ]
+        return [second if first.verdict == "yes" else first for first, second in zip(found, again)]
 
     def _distance(self, first: Bools, second: Bools) -> float:
         return float(np.linalg.norm(self.points[first].mean(0) - self.points[second].mean(0)))
@@ -147,7 +180,8 @@ class Cloud:
             and not parted_as_mixed(self.profiles, few, others, self.scale)
         ):
             return 0.0
-        points, members = self.points[both], few[both, None]
+        rows = self._once(few, both)
+        points, members = self.points[rows], few[rows, None]
         return float(valleys(_held_out_scores(points, members), members, DIP)[0])
 
 

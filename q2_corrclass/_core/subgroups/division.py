@@ -6,12 +6,12 @@ import numpy as np
 from scipy import optimize
 
 from ..arrays import Bools, Floats, Ints
-from ..statistics.agreement import pattern_numbers
 from .axes import principal_axes
 from .boundaries import Patterns, is_bridge, on_boundaries
 from .distinct import SUGGESTIVE, Cloud
 from .markers import fence, levels, marker_rises, precision, rises
 from .neighbours import nearest, vote
+from .patterns import pattern_numbers
 from .profiles import Profiler
 from .seeds import seeds
 from .selection import select
@@ -113,7 +113,7 @@ class Division:
                 settled, rise = self._mark(way)
                 if not np.array_equal(settled[:, :count], way[:, :count]):
                     continue
-                sound = np.array([t.verdict == "yes" for t in self.cloud.test_together(settled)])
+                sound = self._distinct(settled)
                 if sound[:count].all():
                     self.members, rise = settled[:, sound], rise[:, sound]
                     self.features, self.weights = rise > 0, _weights(rise, self.variance)
@@ -121,6 +121,13 @@ class Division:
                     return
                 failed = np.flatnonzero(~sound[:count])[-1]
             members = np.delete(members, failed, axis=1)
+
+    def _distinct(self, members: Bools) -> Bools:
+        """As the report will judge them: beside the samples that they leave over."""
+        left = ~members.any(axis=1)
+        beside = members.shape[1] > 1 and left.sum() >= self.min_size
+        tests = self.cloud.test_together(np.c_[members, left] if beside else members)
+        return np.array([test.verdict == "yes" for test in tests[: members.shape[1]]])
 
     def _level(self, members: Bools) -> Floats:
         rise = marker_rises(rises(self.centred, members), members, self.variance)

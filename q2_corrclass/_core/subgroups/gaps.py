@@ -5,18 +5,18 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 from ..arrays import Bools, Floats, Ints
-from ..study import Study
 from .distinct import Distinctness, distinctness
+from .profiles import Profiles
 
 
 def find_gaps(
-    study: Study, subgroup: Ints, distances: Floats, patterns: Bools
+    profiles: Profiles, subjects: Ints, subgroup: Ints, distances: Floats, patterns: Bools
 ) -> list[tuple[Distinctness, tuple[int, ...]]]:
     """Each subgroup's verdict, and if it is distinct only together with others, those others.
 
     The sets are single subgroups, the branches of their tree, and the biclusters. Each is tested
     among all the samples, and if that fails, inside the smallest distinct set that holds it, where
-    larger differences no longer hide it. Neighbours are never tested in pairs: leaving out the
+    larger differences no longer hide it. A pair of neighbours can only fail a set: leaving out the
     samples between them would open a gap in any gradient.
     """
     sets = _candidates(distances, patterns)
@@ -28,7 +28,9 @@ def find_gaps(
         due = np.flatnonzero(~distinct & (around != tried))
         if not len(due):
             break
-        found = distinctness(study, sets[due].T[subgroup], sets[around[due]].T[subgroup])
+        found = distinctness(
+            profiles, subjects, sets[due].T[subgroup], sets[around[due]].T[subgroup]
+        )
         tests |= dict(zip(due.tolist(), found))
         tried[due], distinct[due] = around[due], [test.verdict == "yes" for test in found]
     others = sets[around] & ~sets & (~distinct & (size[around] < len(distances)))[:, None]

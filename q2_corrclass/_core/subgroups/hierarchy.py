@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..arrays import Bools, Ints
+from .patterns import commonest_first
 
 CONTAINED = 0.9  # of a bicluster's samples are in its parent: two boundaries never agree exactly
 
@@ -27,6 +28,6 @@ def depths(parent: Ints) -> Ints:
     return depth
 
 
-def enclosing(members: Bools, parent: Ints) -> Bools:
-    """Samples × biclusters: the samples of each one's parent, or all if it has none."""
-    return members[:, parent] | (parent < 0)
+def coarsen(patterns: Bools, subgroup: Ints, parent: Ints) -> tuple[Bools, Ints]:
+    """The patterns on the top biclusters alone, the commonest first, and each sample's."""
+    return commonest_first(patterns[:, parent < 0][subgroup])

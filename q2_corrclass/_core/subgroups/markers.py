@@ -3,16 +3,13 @@
 import numpy as np
 from scipy import special
 
-from ..arrays import Bools, Floats, Ints, Matrix
+from ..arrays import Bools, Floats
 from ..novelty import outlying
-from ..order import at_most
-from .profiles import Profiler
 
 ERROR_RATE = 0.05  # the chance of any false marker in a set of samples that was fixed beforehand
 MIN_RISE = 0.1  # of the largest rise: in a big table, trivial differences are significant too
 MAX_FENCE = 0.7  # of the way up to the members' median: however alike they are, so high will do
 RIDGE = 0.1  # of the mean variance, so that a feature that hardly varies does not rule a score
-RANKING_SAMPLES = 1000  # of the members, and of the others: plenty to rank the markers
 
 
 def rises(centred: Floats, members: Bools) -> Floats:
@@ -43,14 +40,6 @@ def levels(scores: Floats, members: Bools, new: Floats | None = None) -> Floats:
     return ((scores if new is None else new) - outside) / np.where(
         inside == outside, 1, inside - outside
     )
-
-
-def rank_markers(x: Matrix, profiler: Profiler, members: Bools, columns: Ints) -> Ints:
-    """A bicluster's columns in order for a reader: by their rise, less where it is inconsistent."""
-    sides = [at_most(np.flatnonzero(side), RANKING_SAMPLES) for side in (members, ~members)]
-    inside, outside = (profiler.select(profiler.rarefy(x[rows]), columns) for rows in sides)
-    rise, variance = inside.mean(axis=0) - outside.mean(axis=0), np.r_[inside, outside].var(axis=0)
-    return columns[np.argsort(-rise * np.abs(rise) * np.sqrt(precision(variance)), kind="stable")]
 
 
 def fence(scores: Floats, outside: float) -> float:

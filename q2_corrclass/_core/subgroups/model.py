@@ -17,10 +17,11 @@ from ..schema import stored
 from ..settings import Between, Seed
 from ..study import Study
 from .biclusters import Biclusters
-from .boundaries import Patterns, find_rows
+from .boundaries import Patterns
 from .classifiers import CLASSIFIERS, BinaryClassifier, Constant, Forest
 from .hierarchy import depths, parents
 from .markers import fence, precision
+from .patterns import commonest_first, find_rows
 from .profiles import COPIES, Profiler, Profiles, make_profiles
 from .protocol import SubgroupModel, SubgroupSettings
 
@@ -181,10 +182,8 @@ def fit_composite(
     if settings.gate and components:
         real = _real_patterns(members, answers, level)
         answers = real.settle(answers, level)
-    patterns, sizes = np.unique(answers, axis=0, return_counts=True)
-    order = np.lexsort((-np.arange(len(sizes)), -sizes))
-    patterns, sizes = patterns[order], sizes[order]
-    subgroup = find_rows(patterns, answers)[np.argsort(rows)]
+    patterns, subgroup = commonest_first(answers)
+    sizes, subgroup = np.bincount(subgroup), subgroup[np.argsort(rows)]
     exemplars = fit_exemplars(study.x, study.scale, rows, subgroup, study.subjects.codes)
     return CompositeModel(settings, profiler, components, patterns, sizes, (), exemplars, real)
 

@@ -36,7 +36,8 @@ def vote(level: Floats, members: Bools, neighbours: Ints) -> Bools:
     The score alone cuts a broad subgroup in the wrong place, and the neighbours alone lose a sample
     whose combination of biclusters is rare.
     """
-    return np.clip(level, 0, 1) + members[neighbours].mean(axis=1) > 1
+    near = np.ascontiguousarray(members)[neighbours.T].sum(axis=0, dtype=np.uint8)
+    return np.clip(level, 0, 1) + near / neighbours.shape[1] > 1
 
 
 def mixing(members: Bools, neighbours: Ints) -> float:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
-from ..statistics.agreement import pattern_numbers
 from .distinct import Cloud
 from .hierarchy import CONTAINED
 from .neighbours import directions, mixing
+from .patterns import pattern_numbers
 
 MIXING_FLOOR = 0.01  # differences in mixing below this do not decide between candidates
 STRAYS = 0.25  # of a set may be on the wrong side, and it still counts as inside or outside another

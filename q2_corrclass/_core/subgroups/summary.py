@@ -9,23 +9,15 @@ from ..arrays import Bools, Floats, Ints, row_blocks
 from ..study import Study
 from .bands import describe_biclusters
 from .biclusters import BiclusterList, SearchSettings
+from .description import CoarseLevel, Description, Portrait, Source, SubgroupSummary, TypeFit
 from .gaps import find_gaps
-from .hierarchy import CONTAINED, parents
+from .hierarchy import CONTAINED, coarsen, parents
 from .markers import marker_rises, precision
-from .model import find_rows
 from .ordination import ordinate
+from .patterns import find_rows
 from .profiles import MAX_FEATURES, Profiles, make_profiles
 from .protocol import SubgroupModel, patterns_of
-from .records import (
-    CoarseLevel,
-    Description,
-    FittedSubgroups,
-    Portrait,
-    Source,
-    SubgroupSummary,
-    TypeFit,
-    coarsen,
-)
+from .records import FittedSubgroups
 
 NAMED_MARKERS = 3  # of each bicluster or subgroup, in the pattern table; the heatmap lists them all
 MAX_MEANS = 200_000  # subgroups × features in a summary, which every assignment carries
@@ -44,8 +36,9 @@ def summarise(
 ) -> FittedSubgroups:
     profiles = make_profiles(study, MAX_FEATURES, like=like)
     scores = model.predict_matched(study.x, every=True).scores
-    subgroup = find_rows(model.patterns, patterns_of(scores, method == "mixture"))
-    bands, members = describe_biclusters(study, biclusters)[0], biclusters.on(study.table).samples
+    subgroup = find_rows(model.patterns, patterns_of(scores, model.soft))
+    bands = describe_biclusters(study, biclusters, profiles)[0]
+    members = biclusters.on(study.table).samples
     parent, levels = parents(members), [(model.patterns, subgroup)]
     if (parent >= 0).any():
         levels.append(coarsen(model.patterns, subgroup, parent))
@@ -66,6 +59,7 @@ def summarise(
         ordination.place(study.x),
         explained,
         _coarse_level(*coarser[0], fine[1], *sets) if coarser else None,
+        by_subject=True,
     )
     summary = SubgroupSummary(
         model.settings,
@@ -127,7 +121,9 @@ def _portray(
     ]
     if (tested := min(len(means), MAX_TESTED)) > 1:
         subgroup = _filled(profiles, sets[:, :tested], means[:tested])
-        gaps = find_gaps(study, subgroup, distances[:tested, :tested], patterns[:tested])
+        gaps = find_gaps(
+            profiles, study.subjects.codes, subgroup, distances[:tested, :tested], patterns[:tested]
+        )
         nearest = (distances + np.diag(np.full(len(means), np.inf))).argmin(axis=1).tolist()
         for group, (test, together) in enumerate(gaps):
             portraits[group] = replace(

@@ -13,7 +13,7 @@ from ..._text import count
 from ..colours import GREY, style
 from ..labels import named_axis
 from ..page import Page
-from .methods import GAP_TEST
+from .methods import BY_SUBJECT, GAP_TEST
 
 MAX_PLOTTED = 30  # subgroups
 HEADERS = {
@@ -43,9 +43,8 @@ def columns(record: Assignment, checks: Checks) -> dict[str, Any]:
         columns["depth AUC"] = [checks.depth_aucs.get(group, np.nan) for group in groups]
     if len(portraits := record.summary.portraits) > 1:
         rest = len(groups) - len(portraits)
-        columns["neighbour"] = [[*record.names, ""][each.neighbour] for each in portraits] + [
-            ""
-        ] * rest
+        names = [*record.names, ""]
+        columns["neighbour"] = [names[each.neighbour] for each in portraits] + [""] * rest
         if any(each.together for each in portraits):
             others = [", ".join(record.names[g] for g in each.together) for each in portraits]
             columns["together"] = others + [""] * rest
@@ -75,7 +74,11 @@ def add(page: Page, record: Assignment, checks: Checks, told: dict[str, str]) ->
             "bell-shaped cloud reach 2.6.",
             "note",
         )
-        if record.summary.repeats:
+        if record.summary.by_subject:
+            page.text(
+                f"{BY_SUBJECT} A few subjects cannot show a gap, however often sampled.", "note"
+            )
+        elif record.summary.repeats:
             page.text(
                 "The test counts a subject's repeats as separate samples, so a few subjects can "
                 "make a subgroup distinct. Read it beside the number of subjects.",

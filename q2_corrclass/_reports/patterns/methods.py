@@ -3,9 +3,9 @@
 from typing import Any
 
 from ..._core.subgroups.conclusions import SOURCES, verdicts
-from ..._core.subgroups.distinct import STATEMENT
+from ..._core.subgroups.description import SubgroupSummary
 from ..._core.subgroups.model import CompositeSettings
-from ..._core.subgroups.records import Assignment, SubgroupSummary
+from ..._core.subgroups.records import Assignment
 from ..._text import count
 from ..labels import cell
 from ..page import Page
@@ -22,9 +22,12 @@ SCALES = {
     "continuous": "standardised values",
 }
 GAP_TEST = (
-    f"{STATEMENT} Each major subgroup was tested so against all other samples and, failing that, "
-    "inside the smallest distinct set that held it."
+    "Each major subgroup was tested for a gap: samples were scored by a leave-one-out ridge "
+    "discriminant between it and the others, and the count of scores at the boundary was compared "
+    "with the least that one log-concave (single-peaked) distribution allows. The others were all "
+    "other samples and, failing that, the rest of the smallest distinct set that held it."
 )
+BY_SUBJECT = "A gap also had to show with one sample of each subject on each side."
 
 
 def add(page: Page, record: Assignment) -> None:
@@ -84,8 +87,8 @@ def how_found(summary: SubgroupSummary) -> list[str]:
         how = (
             f"by spectral co-clustering, set to make {search.n_biclusters}"
             if search.method == "spectral"
-            else "along singular vectors, and then again inside each one, keeping those that were "
-            "distinct from the samples around them"
+            else "along singular vectors, and then again inside each one, keeping those that a gap "
+            "parted from the samples around them"
         )
         told.append(
             f"Biclusters of at least {search.min_bicluster_size} samples were sought among "
@@ -112,7 +115,7 @@ def how_found(summary: SubgroupSummary) -> list[str]:
 def _how_checked(record: Assignment) -> list[str]:
     told, unit = [], "subjects" if record.summary.training.subjects.column else "samples"
     if len(record.summary.portraits) > 1:
-        told.append(GAP_TEST)
+        told += [GAP_TEST, *[BY_SUBJECT] * record.summary.by_subject]
         distinct = verdicts(record).count("yes")
         told.append(f"The test was passed by {distinct or 'none'} of the {record.majors}.")
     if record.resamples and record.summary.biclusters:
