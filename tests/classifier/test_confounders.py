@@ -1,5 +1,7 @@
 """The findings, on studies in which the right answer is known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from q2_corrclass._actions.inputs import read_covariate
+from q2_corrclass._core.classifier import rivals
 from q2_corrclass._core.classifier.cautions import cautions
 from q2_corrclass._core.classifier.conclusions import conclude
 from q2_corrclass._core.duplicates import fingerprints
@@ -207,6 +210,28 @@ def test_a_class_with_batches_to_itself_is_a_caveat():
         "batch"
     ]
     assert batch.role == "caveat" and "'2' has batches to itself" in batch.text
+
+
+@pytest.mark.parametrize(("effect", "verdict"), [(0, "cannot tell"), (1 / 3, "yes")])
+def test_batches_of_one_class_do_not_vouch_for_transfer(rng, effect, verdict):
+    labels, batches = np.arange(160) % 3, np.arange(160) % 2
+    x = lowered(lowered(POPULATION, labels == 2, rng), labels == 1, rng, effect)
+    transfer = analyse(x, labels, batches=batches + 2 * (labels == 2))[0]["transfer"]
+    assert (transfer.verdict, transfer.role) == (verdict, "caveat")
+
+
+def test_transfer_goes_by_how_much_of_the_lead_is_lost(rng):
+    labels = np.arange(60) % 2
+    truth = analyse(POPULATION[:60], labels, batches=np.arange(60) // 30)[1]
+    for auc, *expected in (
+        (0.85, "yes", "conclusion"),
+        (0.75, "yes", "caveat"),
+        (0.65, "no", "caveat"),
+    ):
+        left_out, change = (Estimate(each, each - 0.02, each + 0.02) for each in (auc, auc - 0.9))
+        truth.batches = replace(truth.batches, left_out={"AUC": left_out}, change=change)
+        found = rivals.transfer(truth, separated=True)
+        assert [found.verdict, found.role] == expected
 
 
 def test_the_matrix_shows_a_cohort_that_does_not_carry_over(rng):

@@ -20,6 +20,7 @@ class BatchScores:
     are_units: bool  # then the headline is on left-out batches already
     left_out: dict[str, Estimate]  # empty unless two classes could be scored
     change: Estimate | None  # the AUC on left-out batches, less that of the same samples in folds
+    mixed: Estimate | None  # the AUC on left-out batches, within those that mix classes
     skipped: list[str]  # batches that could not be left out
     each: pd.DataFrame
     matrix: Floats | None  # the AUC of a model of one batch (rows) on another (columns)
@@ -33,14 +34,15 @@ def score_batches(
     batches, labels = design.batches, design.labels
     if batches is None or held_out is None or design.batch_alone is None:
         return None
-    scored, left_out, change, each = ~np.isnan(held_out.sum(axis=1)), {}, None, []
+    scored, left_out, change, mixed, each = ~np.isnan(held_out.sum(axis=1)), {}, None, None, []
     if len(np.unique(labels[scored])) > 1:
         scorer = Scorer(labels[scored], design.independent[scored], cross_validated=True)
         # Each batch has its own model, which leans by what it lacks. That could pass for a signal,
         # so samples are compared within their batch, if every class mixes with others.
-        within = batches.codes[scored]
-        within = None if has_own_batches(labels[scored], within).any() else within
-        left_out["AUC"] = scorer.auc(held_out[scored], within)
+        codes = batches.codes[scored]
+        within = None if has_own_batches(labels[scored], codes).any() else codes
+        mixed = scorer.auc(held_out[scored], codes)
+        left_out["AUC"] = scorer.auc(held_out[scored]) if within is None else mixed
         left_out["Balanced accuracy"] = scorer.balanced_accuracy(held_out[scored].argmax(axis=1))
         change = scorer.gain(held_out[scored], in_folds[scored], within, pooled_base=True)
     for code, name in enumerate(batches.names):
@@ -62,6 +64,7 @@ def score_batches(
         design.units is not None,
         left_out,
         change,
+        mixed,
         [batches.names[code] for code in np.unique(batches.codes[~scored])],
         pd.DataFrame(each),
         validation.batch_to_batch,

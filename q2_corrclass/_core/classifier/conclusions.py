@@ -57,7 +57,7 @@ def _follows_batches(truth: Evaluation) -> bool:
 
 def _separation(record: Classification, truth: Evaluation) -> Finding:
     unlike = int(np.count_nonzero(record.status == UNLIKE))
-    doubt = f" Of all, {count(unlike, 'sample is', 'samples are')} unlike every class."
+    doubt = f" {count(unlike, 'sample is', 'samples are')} unlike every class."
     doubt = doubt if unlike else ""
     if not truth.scores:
         text = f"The classifier gave a class to {count(record.classified.sum(), 'sample')}.{doubt}"
@@ -71,7 +71,10 @@ def _separation(record: Classification, truth: Evaluation) -> Finding:
     numbers += f"the AUC is {shown(auc.value)} (95% interval {interval(auc)}), and " if auc else ""
     numbers += f"balanced accuracy is {shown(balanced.value)} ({interval(balanced)}), "
     numbers += f"where chance gives {truth.baselines[1]:.3f}."
-    numbers += f" The permutation test gives p = {test:.3g}." if test else ""
+    if test:
+        numbers += f" The permutation test gives p = {test:.3g}"
+        least = f", the least that {truth.permutation['permutations']:,} permutations can give."
+        numbers += "." if truth.permutation["reached"] else least
     verdict: Verdict = "cannot tell"
     if auc is None:
         lead = "Only one class is among the labels, so separation cannot be judged."
@@ -94,9 +97,9 @@ def _separation(record: Classification, truth: Evaluation) -> Finding:
         lead = "On the whole, the classes can be told apart."
         pair = np.unravel_index(np.nanargmin(truth.pair_aucs), truth.pair_aucs.shape)
         first, second = (record.classes[label] for label in pair)
-        numbers += (
-            f" The hardest pair is '{first}' and '{second}' (AUC {shown(truth.pair_aucs[pair])})."
-        )
+        worst = truth.pair_aucs[pair]
+        numbers += f" The hardest pair is '{first}' and '{second}' (AUC {shown(worst)})"
+        numbers += "." if worst > 0.5 else ", which are not told apart at all."
     return Finding("separation", verdict, f"{lead} {numbers}{doubt}", "conclusion")
 
 

@@ -54,7 +54,8 @@ def batch(truth: Evaluation) -> Finding:
         has = "has batches to itself" if len(batches.apart) == 1 else "have batches to themselves"
         text = (
             f"In column {column}, {some(batches.apart)} {has}, so there class and batch cannot "
-            "be told apart. Only batches that mix the classes could settle it."
+            "be told apart, and its markers may be those of its batches. Only batches that mix the "
+            "classes could settle it."
         )
         return Finding("batch", "yes", text, "caveat")
     if auc.is_clear:
@@ -76,7 +77,7 @@ def transfer(truth: Evaluation, separated: bool) -> Finding:
         text = f"The headline's scores are on left-out batches ({quoted(auc)})."
         return Finding("transfer", truth.verdict(auc), text)
     if not separated:
-        text = f"No separation was shown that could hold on left-out batches ({quoted(auc)})."
+        text = f"No separation was shown, so left-out batches ({quoted(auc)}) have none to confirm."
         return Finding("transfer", "cannot tell", text)
     before = auc.value - change.value
     lost = -change.value / max(before - 0.5, 1e-9) if change.high < 0 else 0
@@ -90,7 +91,18 @@ def transfer(truth: Evaluation, separated: bool) -> Finding:
     text = "The separation holds on left-out batches" + (
         f", but {fall}." if lost else f" ({quoted(auc)})."
     )
-    return Finding("transfer", "yes", text, "caveat" if lost > FALL else "conclusion")
+    if not batches.apart:
+        return Finding("transfer", "yes", text, "caveat" if lost > FALL else "conclusion")
+    # The pooled AUC counts what sets a class's own batches apart.
+    mixed = batches.mixed
+    if mixed and mixed.is_clear:
+        text += f" Batches of one class may flatter that. Within the others: {quoted(mixed)}."
+        return Finding("transfer", "yes", text, "caveat")
+    text = (
+        f"The separation on left-out batches ({quoted(auc)}) may rest on batches of one class: "
+        "within those that mix the classes, it is not clear."
+    )
+    return Finding("transfer", "cannot tell", text, "caveat")
 
 
 def covariates(truth: Evaluation, separated: bool) -> tuple[Finding, Finding]:
@@ -127,9 +139,10 @@ def covariates(truth: Evaluation, separated: bool) -> tuple[Finding, Finding]:
             name, "yes", f"The table adds to the covariates: {numbers}.", "conclusion"
         )
     text = f"The table does not clearly add to the covariates: {numbers}."
+    if perfect := start > 1 - 1e-9:
+        text = "The covariates tell the classes apart perfectly, so the table has no room to add."
     text += " The separation may come from them." * amber
-    # With a perfect AUC from the covariates, the table had no room to add anything.
-    untested = truth.too_small or beyond.without.value > 1 - 1e-9 or gain.high >= STRONG - 0.5
+    untested = truth.too_small or perfect or gain.high >= STRONG - 0.5
     return alone, Finding(
         name, "cannot tell" if untested else "no", text, "caveat" if amber else "detail"
     )
