@@ -63,6 +63,7 @@ def _tests(page: Page, every: Comparisons, study: Study, settings: ComparisonSet
     headers |= {"changed_pairs": "Changed pairs", "features": "Features"}
     headers |= {"samples_a": "Samples in A", "samples_b": "Samples in B", "phi": "φ"}
     ranked = tests.iloc[[every.pairs.index(pair) for pair in every.ranking]]
+    ranked = ranked.assign(p_value=ranked["p_value"].where(ranked["q_value"].notna()))
     shown = [column for column in headers if column != "q_value" or len(tests) > 1]
     page.table(ranked[shown], headers=headers, shown=10)
     page.download("tests", tests)

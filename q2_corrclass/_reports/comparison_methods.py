@@ -28,11 +28,8 @@ def add(page: Page, every: Comparisons, study: Study, settings: ComparisonSettin
 
 
 def _sentences(every: Comparisons, study: Study, settings: ComparisonSettings) -> list[str]:
-    results, several, sizes = (
-        list(every.results.values()),
-        len(every.pairs) > 1,
-        np.bincount(study.labels.codes),
-    )
+    results, several = every.results.values(), len(every.pairs) > 1
+    sizes = np.bincount(study.labels.codes)
     groups = "; ".join(f"{name}, n = {size:,}" for name, size in zip(study.labels.names, sizes))
     common = (
         f", among those present in at least {settings.min_prevalence:.0%} of both groups' samples"

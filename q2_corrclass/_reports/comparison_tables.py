@@ -69,7 +69,9 @@ def feature_pairs(page: Page, pairs: pd.DataFrame, drawn: int) -> None:
         _columns(listed, headers, comparisons), headers=headers, shown=min(first or drawn, drawn)
     )
     others = len(pairs) - changed.sum()
-    label = f"All {changed.sum():,} changed pairs, and the {others:,} largest other differences"
+    label = (
+        f"The {count(changed.sum(), 'changed pair')}, and the {others:,} largest other differences"
+    )
     label = label if changed.any() else f"The {others:,} largest differences"
     page.download("feature-pairs", pairs.drop(columns=["label_1", "label_2"]), label)
 
@@ -118,7 +120,7 @@ def graphml(page: Page, pairs: pd.DataFrame, names: pd.DataFrame) -> None:
     cells = edges[told].to_dict("records")
     graph.add_edges_from(zip(edges["feature_1"], edges["feature_2"], *keys, cells))
     networkx.write_graphml(graph, page.folder / "network.graphml", named_key_ids=True)
-    held = "All" if len(edges) == len(changed) else f"The strongest {len(edges):,}"
+    held = "The" if len(edges) == len(changed) else f"The {len(edges):,} strongest"
     page.link("network.graphml", f"{held} changed pairs, for Cytoscape (GraphML)")
 
 

@@ -98,6 +98,13 @@ def test_a_version_1_classifier_is_explained_and_the_published_rule_refused(acti
         actions.explain_classification(table, published)
 
 
+def test_a_sample_without_a_row_in_the_batch_column_is_refused(actions, column, planted):
+    table = table_artifact(planted[0][:40])
+    (classifier,) = actions.fit_classifier(table, column(planted[1][:40].astype(str)))
+    with pytest.raises(ValueError, match="lacks 2 samples"):
+        actions.explain_classification(table, classifier, batch=column(["a", "b"] * 19))
+
+
 def test_the_report_draws_any_sample(actions, column, planted, open_report):
     x, labels, _ = planted
     features = [f"<b>{name}</b>%{{x}}" for name in ids("taxon", 120)]

@@ -1,12 +1,14 @@
 """Panels find what was planted, claim nothing from nothing, and are their own formula."""
 
+import biom
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
 
-from q2_corrclass._core.assessment import pooled
-from q2_corrclass._core.classifier.records import Classification, FittedClassifier
+from q2_corrclass._core.assessment import Assessment, pooled
+from q2_corrclass._core.classifier.records import FittedClassifier
+from q2_corrclass._core.comparison import compare
 from q2_corrclass._core.markers import search
 from q2_corrclass._core.markers.panel import PanelSettings
 from q2_corrclass._core.model import UNLIKE
@@ -83,7 +85,7 @@ def test_planted_markers_are_recovered(planted, panel):
     x, labels, markers = planted
     assert set(panel.kept) == set(markers)
     assert set(markers) <= set(chosen := PanelSettings().fit(study_of(x, labels)).kept)
-    assert len(chosen) < 15
+    assert len(chosen) < 8
 
 
 @pytest.mark.parametrize("case", [nulls.halves, nulls.depth_only, nulls.duplicated])
@@ -193,9 +195,33 @@ def test_a_filtered_training_table_is_named(actions, planted, inputs, page_text)
     assert "make up 100%" in page_text(report) and "More markers were asked" in page_text(report)
 
 
-def test_shares_change_nothing(actions, inputs, results):
-    shared = actions.select_markers(**inputs, markers=4, cv=3, shares=2)
-    found, expected = (each.affinities.view(Classification) for each in (shared, results))
-    np.testing.assert_allclose(found.by_size, expected.by_size)
-    np.testing.assert_array_equal(found.picks, expected.picks)
-    assert shared.classifier.view(FittedClassifier).summary.kept == 4
+def test_workers_give_the_serial_results(actions, inputs, results, workers, exported, monkeypatch):
+    explaining = inputs["table"], results.classifier
+    serial = results, actions.explain_classification(*explaining)
+    # The workers are other processes, so this only stops the pipeline from doing their work.
+    monkeypatch.setattr(Assessment, "run", None)
+    with workers:
+        parallel = (
+            actions.select_markers.parallel(**inputs, markers=4, cv=3, shares=2)._result(),
+            actions.explain_classification.parallel(*explaining)._result(),
+        )
+    assert parallel[1].contributions.view(biom.Table) == serial[1].contributions.view(biom.Table)
+    for found, expected in zip(parallel, serial):
+        folder, tables = exported(found.report), list(exported(expected.report).glob("*.tsv"))
+        assert len(tables) > 2
+        for path in tables:
+            pd.testing.assert_frame_equal(*map(pd.read_table, (folder / path.name, path)))
+
+
+def test_what_cannot_fit_is_refused_before_any_work(actions, inputs, results, monkeypatch):
+    monkeypatch.setenv("CORRCLASS_MEMORY_GIB", "1e-5")
+    monkeypatch.setattr(PanelSettings, "fit_sizes", None)
+    monkeypatch.setattr(FittedClassifier, "classify", None)
+    monkeypatch.setattr(compare, "compare", None)
+    for action, arguments in (
+        (actions.select_markers, inputs),
+        (actions.compare_structure, inputs),
+        (actions.explain_classification, {"table": inputs["table"], "classifier": results[0]}),
+    ):
+        with pytest.raises(ValueError, match="needs about .* GiB of memory"):
+            action(**arguments)

@@ -1,6 +1,7 @@
 """Comparing each pair of groups, from their table to the tests."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations, islice
 from typing import Annotated, Literal
 
@@ -9,10 +10,9 @@ from scipy.stats import false_discovery_control
 
 from ..arrays import Bools, Floats, Ints
 from ..classifier.model import MAX_COMPARED, ClassifierSettings
-from ..composition import require_dense
 from ..distortion import correlations, phi_between
 from ..findings import Verdict
-from ..resources import map_threads
+from ..resources import map_threads, require_memory
 from ..settings import Between, Fraction, Seed, Settings
 from ..study import Study
 from .permutation import Tests, feature_tests, whole_matrix_test
@@ -56,11 +56,11 @@ class Changes:
     rewired: Tests  # of each feature
     spectra: tuple[Floats, ...]  # each group's fractions of variance, by component
 
-    @property
+    @cached_property
     def difference(self) -> Floats:
         return self.correlations[1] - self.correlations[0]
 
-    @property
+    @cached_property
     def q_values(self) -> Floats:
         """Features × features."""
         upper = np.ones(self.correlations.shape[1:])
@@ -71,7 +71,7 @@ class Changes:
     def changed(self) -> Bools:
         return self.q_values <= LEVEL
 
-    @property
+    @cached_property
     def strongest(self) -> tuple[Ints, Ints, Ints]:
         """The pairs' places among the tests, and their two features. The changed pairs come first,
         and then the largest differences."""
@@ -84,7 +84,7 @@ class Changes:
         """Each feature's root mean square change of correlation."""
         return np.sqrt((self.difference**2).sum(axis=1) / (len(self.features) - 1))
 
-    @property
+    @cached_property
     def ranking(self) -> Ints:
         """The features that are rewired most, first."""
         return np.lexsort((-self.typical, self.rewired.p_values, -self.changed.sum(axis=1)))
@@ -101,6 +101,7 @@ class Comparison:
     features: int = 0  # that could be matched
     reads_kept: float = 1.0  # after depths were matched
     p_value: float = np.nan
+    unreached: bool = False  # no permutation gave as large a difference
     changes: Changes | None = None
 
     @property
@@ -149,6 +150,7 @@ def compare_groups(study: Study, settings: ComparisonSettings) -> Comparisons:
         )
     if 0 < settings.max_features < LEAST_FEATURES:
         raise ValueError(f"max_features must be {LEAST_FEATURES} or more, or 0 for all.")
+    _require_room(study, settings)
     found = map_threads(
         lambda pair: compare(study.rows(np.isin(labels.codes, pair)), settings),
         list(combinations(range(len(labels.names)), 2)),
@@ -175,17 +177,30 @@ def compare_groups(study: Study, settings: ComparisonSettings) -> Comparisons:
     return Comparisons(pairs, results, dict(zip(tested, q_values)))
 
 
+def _require_room(study: Study, settings: ComparisonSettings) -> None:
+    """For the largest pair of groups, before any is compared."""
+    x, labels = study.x, study.labels.codes
+    samples = np.sort(np.bincount(labels).clip(max=MAX_GROUP))[-2:].sum()
+    common = sorted(
+        np.count_nonzero(study.scale.varying(x[labels == label], settings.min_prevalence))
+        for label in np.unique(labels)
+    )
+    features = min(common[-2], settings.max_features or common[-2])
+    require_memory(
+        float(samples) * (120 * features + 64 * settings.permutations + 40 * samples),  # bytes
+        f"Comparing {samples:,} samples on {features:,} features",
+        "Lower max_features or permutations.",
+    )
+
+
 def _adjusted(p_values: list[float]) -> list[float]:
     return np.atleast_1d(false_discovery_control(p_values)).tolist() if p_values else []
 
 
 def compare(study: Study, settings: ComparisonSettings) -> Comparison | None:
     """Compare a study's two groups. None if they have too few features in common."""
-    rng, labels, strata = (
-        np.random.default_rng(settings.random_state),
-        study.labels.codes,
-        strata_of(study),
-    )
+    rng = np.random.default_rng(settings.random_state)
+    labels, strata = study.labels.codes, strata_of(study)
     shared = stratum_weights(labels, strata)[strata, labels] > 0
     confounded = np.bincount(labels[shared], minlength=2).min() < MIN_PER_GROUP
     study = replace(study, batches=None) if confounded else study.rows(shared)
@@ -194,7 +209,6 @@ def compare(study: Study, settings: ComparisonSettings) -> Comparison | None:
     features = common_features(study, settings.min_prevalence, settings.max_features)
     if len(features) < LEAST_FEATURES:
         return None
-    require_dense(len(study), len(features), bytes_per_cell=120)
     found = Comparison(
         np.bincount(labels),
         np.array([len(np.unique(units[labels == label])) for label in (0, 1)]),
@@ -220,6 +234,7 @@ def compare(study: Study, settings: ComparisonSettings) -> Comparison | None:
         features=len(scores.features),
         reads_kept=scores.reads_kept,
         p_value=p_value,
+        unreached=p_value * len(labellings) < 1.5,
         changes=_changes(study, scores, groupings, p_value),
     )
 

@@ -26,6 +26,8 @@ def _structure(every: Comparisons, study: Study) -> Finding:
     among = f"{count(tested, 'pair')} of groups, at a false-discovery rate of {LEVEL:.0%}"
     if len(every.pairs) == 1:
         text = _told(every, study, every.pairs[0])
+    elif tested == 1:
+        text = f"{_told(every, study, every.ranking[0])} The other pairs cannot be tested."
     elif not tested:
         text = f"No pair of groups can be tested. {_told(every, study, every.ranking[0])}"
     else:
@@ -43,7 +45,8 @@ def _told(every: Comparisons, study: Study, pair: Pair) -> str:
     found, groups = every.results.get(pair), f"'{pair[0]}' and '{pair[1]}'"
     if found and not found.obstacle:
         size = f"p = {p_value(found.p_value)}"
-        size += f", q = {p_value(every.q_values[pair])}" if len(every.pairs) > 1 else ""
+        size += ", the least that these permutations can give" * found.unreached
+        size += f", q = {p_value(every.q_values[pair])}" if len(every.q_values) > 1 else ""
         if every.verdict(pair) == "no":
             return (
                 f"The groups {groups} show no clear difference in correlation structure ({size})."
@@ -73,10 +76,8 @@ def _feature_pairs(every: Comparisons) -> list[Finding]:
     changed = {pair: every.results[pair].changed_pairs for pair in every.q_values}
     if not changed:
         return []
-    total, tested = (
-        sum(changed.values()),
-        sum(len(c.pairs[0]) for p, c in every.changes.items() if p in changed),
-    )
+    total = sum(changed.values())
+    tested = sum(len(each.pairs.p_values) for p, each in every.changes.items() if p in changed)
     text = f"{f'{total:,}' if total else 'None'} of {count(tested, 'feature pair')} changed"
     if len(changed) > 1:
         text += f", over {count(len(changed), 'pair')} of groups"
@@ -100,7 +101,11 @@ def _batch(every: Comparisons, study: Study) -> list[Finding]:
     texts = []
 
     def of(pairs: list[Pair]) -> str:
-        return f"For {_named(pairs)}, " if len(every.pairs) > 1 else ""
+        return (
+            f"In {count(len(pairs), 'pair')} of groups ({_named(pairs)}), "
+            if len(every.pairs) > 1
+            else ""
+        )
 
     if confounded:
         texts.append(

@@ -54,8 +54,11 @@ def whole_matrix_test(z: Floats, groupings: Floats, units: Ints) -> float:
 def feature_tests(z: Floats, groupings: Floats) -> tuple[Tests, Tests]:
     """Of the feature pairs, in the order of `numpy.triu_indices(features, 1)`, and of each
     feature's summed squared changes with all the others."""
-    contrasts = (groupings[1] - groupings[0])[: 1 + PAIR_SHUFFLES].T
-    pairs, columns = np.transpose(np.triu_indices(z.shape[1], 1)), np.ascontiguousarray(z.T)
+    contrasts = np.subtract(*groupings[::-1, : 1 + PAIR_SHUFFLES]).T.astype(np.float32)
+    pairs, columns = (
+        np.transpose(np.triu_indices(z.shape[1], 1)),
+        np.ascontiguousarray(z.T, np.float32),
+    )
     scaled = np.empty((len(pairs), contrasts.shape[1]), np.float32)
     for block in row_blocks(len(pairs), sum(contrasts.shape)):
         left, right = pairs[block].T
@@ -64,7 +67,7 @@ def feature_tests(z: Floats, groupings: Floats) -> tuple[Tests, Tests]:
     totals -= totals.mean(axis=1, keepdims=True)
     # Mostly absent features have heavy tails and little to show, so their pairs get less of the
     # error rate. The weights know nothing of the groups.
-    worth = (np.mean(columns**4, axis=1).clip(1) ** -2.0)[pairs].prod(axis=1)
+    worth = (np.mean((z * z) ** 2, axis=0).clip(1) ** -2.0)[pairs].prod(axis=1)
     return _pooled(scaled, worth / worth.mean()), _pooled(np.sign(totals) * _scaled(totals**2))
 
 

@@ -110,7 +110,7 @@ class Selection(Classification):
         compared = {
             "yes": f"comes within {SMALL_LOSS} in AUC of",
             "no": "does worse than",
-            "cannot tell": "may or may not do as well as",
+            "cannot tell": "has not been shown to do as well as",
         }[verdict]
         text = (
             f"These scores are of panels chosen inside the folds. The final one has "
@@ -130,6 +130,9 @@ class Selection(Classification):
             text += " Folds overlap, so even chance markers recur; these have not been shown real."
             return Finding("steady markers", "cannot tell", text)
         if 2 * steady >= len(times):
+            text += (
+                " Folds overlap, so a chance marker can recur; the later ones are the least sure."
+            )
             return Finding("steady markers", "yes", text)
         text += " Another study would choose many others, so read little into any one of them."
         return Finding("steady markers", "no", text, "caveat")
