@@ -7,6 +7,8 @@ import pytest
 from scipy.special import expit
 
 from q2_corrclass._core.assessment import Assessment, pooled
+from q2_corrclass._core.classifier.cautions import cautions
+from q2_corrclass._core.classifier.evaluation import evaluate
 from q2_corrclass._core.classifier.records import FittedClassifier
 from q2_corrclass._core.comparison import compare
 from q2_corrclass._core.markers import search
@@ -137,6 +139,22 @@ def test_a_filtered_table_is_refused_and_an_assays_is_read(planted, panel):
         assert not (found.status == UNLIKE).any()
     with pytest.raises(ValueError, match="lacks 1 marker"):
         panel.predict(Table(assay[:, 1:], whole.samples, names[1:]))
+
+
+def test_a_light_filter_is_named(planted):
+    whole, x = table_of(planted[0]), planted[0]
+    fitted = FittedClassifier.fit(study_of(*planted[:2]), PanelSettings(markers=4))
+    means = nulls.as_proportions(x).mean(axis=0)
+    others = np.setdiff1d(np.arange(120), fitted.model.kept)
+    kept = np.arange(120) != others[means[others].argmax()]
+
+    def caveats(table):
+        record = fitted.classify(table)
+        return [each.text for each in cautions(record, evaluate(record, None, None))]
+
+    assert not caveats(whole)
+    (text,) = caveats(Table(x[:, kept], whole.samples, whole.features[kept]))
+    assert f"made up {means[~kept].sum():.0%}" in text
 
 
 def test_shallow_samples_and_those_of_markers_alone_are_marked(planted, panel):

@@ -12,6 +12,7 @@ from .model import LEAST_BATCH
 from .records import Classification
 
 MANY_UNLIKE = 0.15  # three times the most that chance marks
+MUCH_LOST = 0.05  # of the sample: less moves a marker's signal by about 0.01 at most
 ALONE = "Their samples were judged alone, and may all lean toward one class."
 CENTRING = {
     CENTRED: (
@@ -31,6 +32,14 @@ CENTRING = {
 def cautions(record: Classification, truth: Evaluation) -> Iterator[Finding]:
     """Only those that apply."""
     yield from missing_features(record.missed)
+    if record.lost > MUCH_LOST:
+        text = (
+            f"The table lacks features that made up {record.lost:.0%} of the average training "
+            "sample. If they were filtered out, every marker's percentage is about "
+            f"{record.lost / (1 - record.lost):.0%} too high, which can push all the samples one "
+            "way. Give the unfiltered table."
+        )
+        yield Finding("whole sample", "cannot tell", text, "caveat")
     unlike = np.count_nonzero(record.status == UNLIKE)
     if unlike > max(2, MANY_UNLIKE * len(record.samples)):
         text = (

@@ -88,6 +88,7 @@ class FittedClassifier:
             missed=self.model.preparation.missed(table, self.model.explain()),
             decision=decision or Decision(),
             batches=batches,
+            lost=self.model.preparation.lost(table) if isinstance(self.model, Panel) else 0.0,
         )
 
 
@@ -152,6 +153,7 @@ class Classification:
     missed: tuple[str, ...] = ()  # features that matter to the model, and that the table lacked
     decision: Decision = Decision()
     batches: Groups | None = None  # of new samples, to be centred
+    lost: float = 0.0  # of the average training sample, on features that a panel's table lacked
 
     def __post_init__(self) -> None:
         check_names(self.classes, "classes", least=2, most=MAX_CLASSES)

@@ -18,7 +18,6 @@ from ..preparation.scale import Scale
 from ..schema import stored
 from ..settings import Between
 from ..study import Study
-from ..table import Table
 from .search import Path, calibrate, fit_signals, search, signals
 
 MAX_MARKERS = 50
@@ -167,9 +166,6 @@ class Panel(Model):
             known = x[whole][:, : len(self.preparation.features)]
             novelty[whole] = self.profiles.novelty(known, self.kept)
         return Prediction(found, np.full(len(found), USUAL), novelty, found)
-
-    def lost(self, table: Table) -> float:
-        return self.preparation.lost(table)
 
     def explain(self) -> Floats:
         reliance = np.zeros(len(self.preparation.features))
