@@ -104,12 +104,10 @@ def examine(study: Study, settings: ClassifierSettings, folds: Ints, abundance: 
 
 
 def find_differences(
-    study: Study, settings: ClassifierSettings, folds=None, skills: Skills = (1.0, 1.0)
+    study: Study, settings: ClassifierSettings, skills: Skills = (1.0, 1.0)
 ) -> Differences:
     """Without a cross-validation."""
     parts, seed = [np.ones(len(study), bool)], settings.random_state
-    if folds is not None:
-        parts += [study.apart_from(folds == fold) for fold in np.unique(folds)]
     rewired = rewiring(study, common_scores(study, seed) if skills[1] > 0.5 else None, seed, parts)
     return _differences(_shifts(study, settings, parts), rewired, skills)
 
@@ -182,7 +180,8 @@ def _mean_ranks(ranking: Ranking, study: Study, parts: list[Bools]) -> list[tupl
     feature's signal."""
     labels, subjects = study.labels.codes, study.subjects.codes
     ranks = ranking.ranks(sample_weights(labels, subjects)).T
-    squares, groups = ranks.multiply(ranks), np.eye(labels.max() + 1)[labels]
+    squares, groups = ranks.copy(), np.eye(labels.max() + 1)[labels]
+    squares.data **= 2  # `power` would sort the cells first
     classes, found = groups.shape[1], []
     if study.batches:
         groups = np.hstack([groups, np.eye(len(study.batches.names))[study.batches.codes]])

@@ -4,17 +4,16 @@ import numpy as np
 
 from ..arrays import Floats
 from ..assessment import Assessment, Result, Task, pooled
-from ..comparison.evidence import structure_alone
 from ..covariates import Covariate
 from ..folds import assign_folds
 from ..model import Prediction
 from ..splitters import Folds, LeftOutBatches, Shuffles, SingleBatches
-from ..statistics.scores import Scorer, auc
+from ..statistics.scores import auc
 from ..study import Study
 from ..table import Groups, Table
 from .combiner import alone
 from .confounders import from_batch, from_depth
-from .importance import find_differences
+from .importance import examine
 from .model import ClassifierSettings
 from .records import Classification, Design, FittedClassifier, Validation
 
@@ -22,6 +21,7 @@ from .records import Classification, Design, FittedClassifier, Validation
 def plan(
     settings: ClassifierSettings, folds: Folds, permutations: int, more: tuple[Task, ...] = ()
 ) -> Assessment:
+    """A task among `more` takes the place of one of the same name."""
     tasks = [
         Task("folds", settings, folds),
         Task("batches", settings, LeftOutBatches()),
@@ -30,7 +30,7 @@ def plan(
     ]
     if settings.rule != "calibrated":  # only that rule says what separates the classes
         tasks.append(Task("evidence", settings.calibrated(), folds))
-    return Assessment((*tasks, *more))
+    return Assessment(tuple({task.name: task for task in (*tasks, *more)}.values()))
 
 
 def validated(
@@ -59,9 +59,7 @@ def validated(
         by_batch = (held_out if nested else pooled(left_out, len(study))).scores
         across = assign_folds(labels, study.subjects.codes, folds.cv, folds.random_state)
         batch_alone = from_batch(batches.codes, labels, across)
-    structure = structure_alone(study, assigned, folds.random_state)
-    scorer = Scorer(labels, units.codes, cross_validated=True)
-    skills = _skill(scorer, alone(evidence, "abundance")), _skill(scorer, structure)
+    features = examine(study, fitted.model.settings, assigned, alone(evidence, "abundance"))
     design = Design(
         rows,
         labels,
@@ -70,7 +68,7 @@ def validated(
         folds.cv,
         None if depth is None else from_depth(depth, labels, assigned),
         tuple(table.features),
-        find_differences(study, fitted.model.settings, assigned, skills),
+        features.differences,
         batches,
         batch_alone,
         units.codes if nested else None,
@@ -78,11 +76,11 @@ def validated(
     )
     validation = Validation(
         evidence,
-        design.differences.importances(*skills),
+        features.importances,
         by_batch,
         np.sort([each.score for each in results["shuffles"]]),
         design,
-        structure,
+        features.structure,
         _batch_to_batch(study, folds, results.get("cohorts", [])),
     )
     unseen, training = np.ones(len(table.samples), bool), fitted.summary.training
@@ -98,12 +96,6 @@ def validated(
         fitted.summary,
         validation,
     )
-
-
-def _skill(scorer: Scorer, scores: Floats | None) -> float:
-    """The AUC of some evidence if it is clear, so that importances agree with the findings."""
-    found = None if scores is None else scorer.auc(scores)
-    return found.value if found and found.is_clear else 0.5
 
 
 def _batch_to_batch(study: Study, folds: Folds, results: list[Result]) -> Floats | None:

@@ -112,8 +112,3 @@ def _beyond(observed: Floats, chance: Floats) -> Floats:
 def _weights(study: Study, scores: Scores) -> Floats:
     repeats = repeat_groups(study.labels.codes, study.subjects.codes)[1]
     return scores.classes.weights * discount(repeats)
-
-
-def structure_alone(study: Study, folds: Ints, seed: int) -> Floats | None:
-    scores = common_scores(study, seed)
-    return scores and held_out_fits(study, scores, folds)

@@ -72,9 +72,9 @@ def search(x: Matrix, labels: Ints, weights: Floats, most: int) -> Path:
     scale = (variance + TINY) ** -0.5
 
     def correlated(slopes: Floats) -> Floats:
-        """Rows of slopes, times the features' correlation matrix."""
-        scores = (x @ (slopes * scale).T).T * fractions
-        return scale * ((transposed @ scores.T).T - scores.sum(axis=1, keepdims=True) * centre)
+        """The features' correlation matrix, times these."""
+        scores = x @ (slopes * scale) * fractions
+        return scale * (transposed @ scores - scores.sum() * centre)
 
     shifts = (means - centre) * scale
     aims = (shifts + _smoothed(correlated, shifts, weights.sum())) / 2
@@ -86,7 +86,7 @@ def search(x: Matrix, labels: Ints, weights: Floats, most: int) -> Path:
         gains[order[:step]] = -1
         best = order[step] = gains.argmax()
         root = np.sqrt(unexplained[best])
-        factor[step] = (correlated(np.eye(1, width, best))[0] - factor[:, best] @ factor) / root
+        factor[step] = (correlated(np.eye(1, width, best)[0]) - factor[:, best] @ factor) / root
         left -= np.outer(left[:, best] / root, factor[step])
         unexplained = np.maximum(unexplained - factor[step] ** 2, TINY)
     noise = (dense(x[:, order]) - means[:, order][labels]) * scale[order]
@@ -111,16 +111,15 @@ def _smoothed(correlated: Callable[[Floats], Floats], shifts: Floats, samples: f
     """
     signal = samples * shifts.var(axis=0) / (len(shifts) - 1)
     trust = np.sqrt(1 + signal)  # or a few strong markers would be smeared over their neighbours
-    ridge, aims = NOISE_RATIO * trust @ trust / samples, trust * shifts[1:]
-
-    def system(flat: Floats) -> Floats:
-        return (trust * correlated(trust * flat.reshape(aims.shape))).ravel() + ridge * flat
-
-    flat = cg(LinearOperator((aims.size,) * 2, system, dtype=float), aims.ravel(), atol=0)[0]
-    slopes = trust * flat.reshape(aims.shape)
+    ridge, width = NOISE_RATIO * trust @ trust / samples, len(trust)
+    system = LinearOperator(
+        (width, width), lambda v: trust * correlated(trust * v) + ridge * v, dtype=float
+    )
+    slopes = trust * [cg(system, trust * shift, atol=0)[0] for shift in shifts[1:]]
     slopes = np.vstack([-slopes.sum(axis=0), slopes])  # the shifts sum to zero, and so do these
     # A ridge shrinks, so the fitted scores are put back on the scale of the labels.
-    return correlated(slopes) / (np.vdot(slopes, shifts) / len(shifts) / (len(shifts) - 1) + TINY)
+    fitted = np.vdot(slopes, shifts) / len(shifts) / (len(shifts) - 1)
+    return np.array([correlated(each) for each in slopes]) / (fitted + TINY)
 
 
 def calibrate(scores: Floats, labels: Ints, weights: Floats) -> tuple[Floats, Floats]:

@@ -49,14 +49,15 @@ class Classes:
 
     def quantiles(self, x: Floats) -> Floats:
         """Of each cell, among its feature's cells in its class. `x` must have no ties."""
-        found = np.empty(x.shape)
+        found, least = np.empty(x.shape), 0.5 / len(x)
         for own in self.members:
-            order = np.argsort(x[own].T)
-            weights, part = self.weights[own][order], np.empty(order.shape)
-            np.put_along_axis(part, order, weights.cumsum(axis=1) - weights / 2, axis=1)
-            found[own] = part.T
-        least = 0.5 / len(x)  # a sample without weight may lie beyond all others
-        return found.clip(least, 1 - least)
+            cells = x[own].T.copy()
+            order = cells.argsort()
+            weights = self.weights[own].take(order)
+            order += np.arange(len(cells))[:, None] * cells.shape[1]
+            cells.put(order, weights.cumsum(axis=1) - weights / 2)
+            found[own] = cells.T
+        return found.clip(least, 1 - least, out=found)  # one without weight may lie beyond all
 
 
 def matched_margins(
