@@ -32,7 +32,7 @@ def type_communities(
     )
     found = run_discovery(
         ctx,
-        for_resamples,
+        mixture,
         lambda study: find_types(study, mixture),
         Resamples(resamples, random_state),
         table=table,
@@ -43,5 +43,6 @@ def type_communities(
         missing_samples=missing_samples,
         n_jobs=n_jobs,
         shares=shares,
+        refit=for_resamples,
     )
     return found.model, found.subgroups, found.biclusters, found.report

@@ -6,16 +6,9 @@ import biom
 import pandas as pd
 import qiime2
 
-from .._core.subgroups.bands import describe_biclusters
 from .._core.subgroups.biclusters import BiclusterList
-from .._core.subgroups.checks import Checks
-from .._core.subgroups.conclusions import conclude, conclude_biclusters
 from .._core.subgroups.description import Level
-from .._core.subgroups.known_groups import KnownGroups
 from .._core.subgroups.records import Assignment
-from .._reports import bicluster_heatmap as heatmap
-from .._reports import patterns
-from .._reports.taxonomy import require_taxa
 from .._text import some
 from .inputs import listed_in, read_groups, read_labels, read_study, read_table, require_rows
 
@@ -30,6 +23,12 @@ def pattern_table(
     missing_samples: str = "error",
     level: Level = "fine",
 ) -> None:
+    from .._core.subgroups.checks import Checks
+    from .._core.subgroups.conclusions import conclude
+    from .._core.subgroups.known_groups import KnownGroups
+    from .._reports import patterns
+    from .._reports.taxonomy import require_taxa
+
     require_rows(subgroups.ids, [metadata, subjects], missing_samples)
     if decoys and metadata is None:
         raise ValueError("Decoys are known groups, so give their column as metadata too.")
@@ -57,6 +56,11 @@ def bicluster_heatmap(
     missing_samples: str = "error",
     level: Level = "fine",
 ) -> None:
+    from .._core.subgroups.bands import describe_biclusters
+    from .._core.subgroups.conclusions import conclude_biclusters
+    from .._reports import bicluster_heatmap as heatmap
+    from .._reports.taxonomy import require_taxa
+
     study = read_study(read := read_table(table), values)
     biclusters.check(read, study)
     require_taxa(read.features, taxonomy)

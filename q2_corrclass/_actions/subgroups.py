@@ -155,7 +155,7 @@ class Discovered(NamedTuple):
 
 def run_discovery(
     ctx: Any,
-    method: Method | Callable[[FittedSubgroups], Method],
+    method: Method,
     fit: Callable[[Study], tuple[BiclusterList, FittedSubgroups]],
     resamples: Resamples,
     *,
@@ -167,10 +167,12 @@ def run_discovery(
     missing_samples: str,
     n_jobs: int,
     shares: int | None,
+    refit: Callable[[FittedSubgroups], Method] | None = None,
 ) -> Discovered:
     """A pipeline that finds subgroups: `fit` on the whole study, and `method` on each resample.
 
-    Where that depends on the fit, it is a function of it, and the resamples wait for the fit.
+    With `refit`, the resamples wait for the fit, and their method follows from it. A fit without
+    subgroups then gets none, since it has no stability to measure.
     """
     read = read_table(table.view(biom.Table))
     inputs = {"values": values_for(table, values), "missing_samples": missing_samples}
@@ -179,16 +181,17 @@ def run_discovery(
     study = read_study(read, subjects=subjects, **inputs)
     worker = {"table": table, "subjects": subjects, "n_jobs": n_jobs}
 
-    def resample(method: Method) -> Callable[[], dict[str, list[Result]]]:
+    def resample(method: Method, resamples: Resamples) -> Callable[[], dict[str, list[Result]]]:
         assessment = Assessment((Task("resamples", method, resamples),))
         return start(ctx, assessment, study, shares, **worker, **inputs)
 
-    if isinstance(method, Method):
-        results = resample(method)
+    resamples.trials(study, method)  # refuses at once a study that cannot be resampled
+    if not refit:
+        results = resample(method, resamples)
     with running(n_jobs):
         found, fitted = fit(study)
-    if not isinstance(method, Method):
-        results = resample(method(fitted))
+    if refit:
+        results = resample(refit(fitted), resamples if found.items else Resamples(0))
     with running(n_jobs):
         resampled = (discovery.as_resample(r, fitted.summary.soft) for r in results()["resamples"])
         record = replace(fitted.assign(read), resamples=tuple(resampled))

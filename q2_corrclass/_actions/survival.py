@@ -4,23 +4,19 @@ import pandas as pd
 import qiime2
 
 from .._core.subgroups.description import Level
-from .._core.subgroups.follow_up import follow_up
-from .._core.subgroups.prognosis import compare_survival
 from .._core.subgroups.records import Assignment
-from .._reports import survival
-from .._text import listed, some
-from .cohort import (
+from .._text import is_missing, listed, some
+from .cells import (
     as_days,
     as_numbers,
     as_series,
     as_text,
     not_numbers,
-    read_clock,
-    read_cohort,
     refuse_other_dates,
     strays,
 )
-from .inputs import is_missing, read_covariates
+from .cohort import read_clock, read_cohort
+from .inputs import read_covariates
 
 
 def survival_plot(
@@ -42,6 +38,10 @@ def survival_plot(
     reference: str | None = None,
     level: Level = "fine",
 ) -> None:
+    from .._core.subgroups.follow_up import follow_up
+    from .._core.subgroups.prognosis import compare_survival
+    from .._reports import survival
+
     record, columns = subgroups.at_level(level), [time, event, sample_time]
     cohort = read_cohort(record, columns, subjects, missing_samples)
     samples, missing = cohort.samples, missing_values or []

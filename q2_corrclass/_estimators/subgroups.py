@@ -1,6 +1,7 @@
 """Subgroup discovery as a scikit-learn estimator."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -116,12 +117,20 @@ class SubgroupDiscovery(ClusterMixin, TableEstimator):
         with threads(self.n_jobs):
             biclusters = search.find(study)
             self.model_ = fit_composite(study, biclusters, composite)
-            self._trained = self.model_.predict_matched(study.scale.arrange(table.x))
         self.rows_ = np.zeros((biclusters.samples.shape[1], len(table.samples)), bool)
         self.rows_[:, study.table.samples] = biclusters.samples.T
         self.columns_, self.values_ = biclusters.features.T, study.scale.kind
-        self.parents_, self._study, self._search = parents(biclusters.samples), study, search
+        self.parents_, self._search = parents(biclusters.samples), search
+        self._study = study.rows(np.arange(len(study)))  # a copy, in case the caller changes X
+        vars(self).pop("_trained", None)
         return self
+
+    @cached_property
+    def _trained(self) -> Prediction:
+        """The answers for the training samples, which wait until they are asked for."""
+        with threads(self.n_jobs):
+            found = self.model_.predict_matched(self._study.x)
+        return Prediction.join([(self._study.table.samples, found)], self.rows_.shape[1])
 
     @property
     def labels_(self) -> Ints:

@@ -42,7 +42,7 @@ def draw(output_dir: str, found: Associations, changes: Transitions | None) -> N
     if changes and len(changes.steps):
         add_transitions(page, changes, found.cohort.names)
     notes = [(each.name, "yes", each.note) for each in found.tested if each.note]
-    notes = [(name, "no", why) for name, why in found.skipped.items()] + notes
+    notes = [(name, "no", why) for name, why in (found.unread | found.skipped).items()] + notes
     if notes:
         page.section("Columns left out, or read with care")
         frame = pd.DataFrame(notes, columns=["column", "tested", "reason"])

@@ -48,7 +48,11 @@ class Mixture(SubgroupSettings, Method):
         totals = row_sums(reads).clip(1)
         fit, scores = self._choose(reads)
         depth, common = float(totals.max()), common_depth(totals)
-        if matched := self.match_depth and _shaped_by_depth(reads, fit, common):
+        if (
+            matched := self.match_depth
+            and len(fit.weights) > 1
+            and _shaped_by_depth(reads, fit, common)
+        ):
             depth, (fit, scores) = common, self._choose(rarefy(reads, common, self.random_state))
 
         types = _memberships(reads, fit.alpha, fit.weights, depth).argmax(axis=1)

@@ -95,6 +95,11 @@ def dependence(
     )
 
 
+def working_memory(samples: int, repeated: int, width: int, groups: int, shuffles: int) -> float:
+    """About the bytes that `dependence` needs, where so many subjects are `repeated`."""
+    return 8.0 * (4 * (samples + shuffles / 2) * (width + groups) + 3 * repeated * width * groups)
+
+
 def _between(x: Floats, y: Floats, shuffles: int, rng: np.random.Generator) -> float:
     """Whole subjects trade their values."""
     if min(np.abs(x).max(), np.abs(y).max()) < TOLERANCE:  # as in a balanced design

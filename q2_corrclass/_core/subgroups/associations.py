@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from ..._text import count, number, p_value, some
 from ..arrays import Floats, Ints
-from ..findings import Finding
-from ..statistics.dependence import Dependence, dependence
+from ..findings import Finding, Verdict
+from ..resources import require_memory
+from ..statistics.dependence import Dependence, dependence, working_memory
 from .cohort import ALPHA, Cohort
 
 MIN_FILLED = 10  # samples with a value; fewer could hardly reach significance among many columns
@@ -61,6 +62,7 @@ class Associations:
     skipped: dict[str, str]  # why each other column was not tested
     shuffles: int
     repeats: list[str]  # columns that seem to name subjects, where none were given
+    unread: dict[str, str] = field(default_factory=dict)  # why a column could not even be read
 
     @property
     def significant(self) -> list[Association]:
@@ -94,11 +96,17 @@ class Associations:
                 "far too small: run again with that column as subjects."
             )
             found[1] = Finding("subjects", "no", text, "caveat")
+        if self.unread:
+            text = (
+                f"{count(len(self.unread), 'column')} could not be read, and so went untested: "
+                f"{some(self.unread)}. The reasons and remedies are listed below."
+            )
+            found.append(Finding("unread columns", "yes", text, "caveat"))
         for each, q in zip(self.tested, self.q):
             few = q >= ALPHA and each.test.subjects < FEW_SUBJECTS
             text = f"{_described(each, q)}: {each.contrast}."
-            verdict = "yes" if q < ALPHA else "cannot tell" if few else "no"
-            found.append(Finding(f"column {each.name}", verdict, text))  # type: ignore[arg-type]
+            verdict: Verdict = "yes" if q < ALPHA else "cannot tell" if few else "no"
+            found.append(Finding(f"column {each.name}", verdict, text))
         return found
 
     def _conclusion(self) -> Finding:
@@ -162,6 +170,7 @@ def associate(cohort: Cohort, variables: Iterable[Variable], seed: int) -> Assoc
         else:
             usable.append(Variable(values, variable.note, variable.dates))
     shuffles = max(MIN_SHUFFLES, SHUFFLES_PER_COLUMN * len(usable))
+    _require_memory(cohort, usable, shuffles)
     tested = [_associate(each, cohort, subjects, shuffles, seed) for each in usable]
     balanced = "Is the same mix in every subject, and no subject changes subgroup"
     skipped |= {each.name: balanced for each in tested if np.isnan(each.test.p)}
@@ -170,6 +179,18 @@ def associate(cohort: Cohort, variables: Iterable[Variable], seed: int) -> Assoc
     q = multipletests(p, method="fdr_bh")[1] if tested else p
     order = np.lexsort((-effect, np.where(q < ALPHA, 0, p)))
     return Associations(cohort, [tested[i] for i in order], q[order], skipped, shuffles, repeats)
+
+
+def _require_memory(cohort: Cohort, variables: list[Variable], shuffles: int) -> None:
+    """For the widest column, before the first is tested."""
+    samples, groups = len(cohort.samples), len(np.unique(cohort.subgroup))
+    widths = [each.values.nunique() for each in variables if each.values.dtype != float]
+    width, sizes = min(max(widths, default=1), MAX_CATEGORIES), np.bincount(cohort.subject)
+    require_memory(
+        working_memory(samples, np.count_nonzero(sizes > 1), width, groups, shuffles),
+        f"Testing {samples:,} samples in {count(groups, 'subgroup')}",
+        "Raise min_subgroup_size, use the coarse level, or leave out columns with many categories.",
+    )
 
 
 def _untestable(values: pd.Series, cohort: Cohort, subjects: Ints) -> str | None:

@@ -1,15 +1,17 @@
-"""Reasons to doubt a subgroup: it is unstable, follows depth, or is one subject's repeats."""
+"""Reasons to doubt a subgroup: it is unstable, follows depth, gathers failed libraries, or is
+one subject's repeats."""
 
 import numpy as np
 from scipy import stats
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..statistics.agreement import best_matches
 from .records import Assignment
 
 STABLE = 0.75  # about what a small subgroup scores when a quarter of its members change
 DEPTH_AUC = 0.8  # depth alone then tells four of five pairs of a member and another sample apart
 DEPTH_ERROR_RATE = 0.01  # over all subgroups: a small one reaches that AUC by chance
+FAILED = 100  # reads, below which the markers of any subgroup can be missed by chance
 ONE_SUBJECT = 0.9  # of a subgroup's samples, allowing for a stray or two
 
 
@@ -47,6 +49,11 @@ class Checks:
             if round(max(auc, 1 - auc), 2) >= DEPTH_AUC and p < DEPTH_ERROR_RATE / len(majors)
         ]
 
+        self.failed = _failed(record)
+        self.gather_failed = [
+            g for g in majors if _excess(self.failed, members[g]) < DEPTH_ERROR_RATE / len(majors)
+        ]
+
         who = _subjects(record)
         repeats = [] if who is None else [np.bincount(who[m & (who >= 0)]) for m in members]
         self.subjects = [np.count_nonzero(each) for each in repeats]
@@ -58,6 +65,19 @@ class Checks:
 def _depth_test(inside: Floats, outside: Floats) -> tuple[float, float]:
     test = stats.mannwhitneyu(inside, outside)
     return round(test.statistic / len(inside) / len(outside), 2), test.pvalue
+
+
+def _failed(record: Assignment) -> Bools:
+    """Samples with a handful of reads. They lack most markers, and so resemble one another."""
+    if record.depth is None or record.depth_measure != "reads":
+        return np.zeros(len(record.samples), bool)
+    return (record.depth < min(FAILED, record.summary.depth)) & (record.subgroup >= 0)
+
+
+def _excess(marked: Bools, inside: Bools) -> float:
+    """The chance that so many of the marked samples, or more, would be inside."""
+    met = np.count_nonzero(marked & inside)
+    return stats.hypergeom.sf(met - 1, len(marked), marked.sum(), inside.sum()) if met else 1.0
 
 
 def _subjects(record: Assignment) -> Ints | None:

@@ -8,7 +8,7 @@ from ..._text import SHOWN, count
 from ..findings import Finding, Verdict, missing_features
 from ..model import EMPTY, MINOR, UNLIKE, USUAL
 from .bands import Band
-from .checks import STABLE, Checks
+from .checks import FAILED, STABLE, Checks
 from .known_groups import KnownGroups
 from .records import Assignment
 from .search import MAX_BICLUSTERS
@@ -30,6 +30,15 @@ def conclude(record: Assignment, checks: Checks, known: KnownGroups | None) -> l
         return [_nothing(record), *always]
     found = [_headline(record), *overturning(record), *always]
     found += _checked(record, checks)
+    if groups := checks.gather_failed:
+        inside = np.isin(record.subgroup[checks.failed], groups)
+        least = min(FAILED, record.summary.depth)
+        text = (
+            f"Of the {count(len(inside), 'sample')} with under {least:.0f} reads, {inside.sum():,} "
+            f"gather in {_named(record, groups)}. So few reads miss most markers, and cannot place "
+            "a sample. Filter such samples out before comparing the subgroups."
+        )
+        found.append(Finding("failed libraries", "yes", text, "caveat"))
     if record.summary.method == "svd" and len(record.summary.biclusters) >= MAX_BICLUSTERS:
         text = (
             f"The search looks inside no more biclusters once it has {MAX_BICLUSTERS}, so some may "
@@ -162,16 +171,19 @@ def _headline(record: Assignment) -> Finding:
         text += f" Distinct{where}, with a gap around each: {which}."
         if unsure:
             text += f" Too close to call: {_named(record, unsure)}."
-    elif any(each.together for each in summary.portraits):
-        text += " None was shown to be distinct on its own, but a gap parts some from the others."
+    elif unions := [{g, *p.together} for g, p in enumerate(summary.portraits) if p.together]:
+        text = (
+            f"No subgroup was shown to be distinct on its own{where}. A gap only parts "
+            f"{_named(record, sorted(min(unions, key=len)))}, taken together, from the rest. {text}"
+        )
     elif len(unsure) < record.majors:
         verdict, text = (
             "no",
-            f"No distinct subgroups were found. {text} No gap was found between any.",
+            f"No distinct subgroups were found. {text} No gap was shown between any.",
         )
     else:
         verdict = "cannot tell"
-        text += f" Whether any is distinct cannot be told: {_untested(record)}."
+        text = f"Whether any subgroup is distinct cannot be told: {_untested(record)}. {text}"
     if record.nested:
         coarse = record.at_level("coarse").majors
         text += f" They are nested: the coarse level has {count(coarse, noun)}."
@@ -192,6 +204,8 @@ def _untested(record: Assignment) -> str:
         return "the model is from before that test, so fit it again"
     if record.majors < 2:
         return "the test needs two major subgroups"
+    if record.summary.by_subject:
+        return "counting each subject once, the samples neither show a gap nor rule one out"
     return "the samples neither show a gap nor rule one out"
 
 

@@ -109,11 +109,11 @@ class Division:
         give up the smallest set that failed."""
         while count := members.shape[1]:
             failed = count - 1
-            for way in self._settlements(members, count < most):
+            for way, background in self._settlements(members, count < most):
                 settled, rise = self._mark(way)
                 if not np.array_equal(settled[:, :count], way[:, :count]):
                     continue
-                sound = self._distinct(settled)
+                sound = self._distinct(settled, background)
                 if sound[:count].all():
                     self.members, rise = settled[:, sound], rise[:, sound]
                     self.features, self.weights = rise > 0, _weights(rise, self.variance)
@@ -122,10 +122,10 @@ class Division:
                 failed = np.flatnonzero(~sound[:count])[-1]
             members = np.delete(members, failed, axis=1)
 
-    def _distinct(self, members: Bools) -> Bools:
-        """As the report will judge them: beside the samples that they leave over."""
+    def _distinct(self, members: Bools, background: bool) -> Bools:
+        """As the report will judge them: one that runs into the `background` is not distinct."""
         left = ~members.any(axis=1)
-        beside = members.shape[1] > 1 and left.sum() >= self.min_size
+        beside = background and left.sum() >= self.min_size
         tests = self.cloud.test_together(np.c_[members, left] if beside else members)
         return np.array([test.verdict == "yes" for test in tests[: members.shape[1]]])
 
@@ -133,20 +133,19 @@ class Division:
         rise = marker_rises(rises(self.centred, members), members, self.variance)
         return levels(self.centred @ _weights(rise, self.variance), members)
 
-    def _settlements(self, members: Bools, room: bool) -> Iterator[Bools]:
+    def _settlements(self, members: Bools, room: bool) -> Iterator[tuple[Bools, bool]]:
         """What several biclusters leave over may be a subgroup, which becomes one more bicluster if
-        it has markers and there is `room`. Else it is their edges, or failing that, background."""
+        it has markers and there is `room`. Else it is their edges, or failing that, background.
+        Each way comes with whether it is that last one."""
         if members.shape[1] == 1:
-            yield members
+            yield members, False
             return
         level, points = self._level(members), self.cloud.points
 
         def settled(sets: Bools, edges: Bools) -> Bools:
-            return (
-                sets
-                if edges.all()
-                else Patterns.of(sets[~edges], points[~edges]).settle(sets, points)
-            )
+            if edges.all():
+                return sets
+            return Patterns.of(sets[~edges], points[~edges]).settle(sets, points)
 
         for sets in (_cores(members, level), members):
             edges, left = on_boundaries(sets, level), sets.sum(axis=1) == 0
@@ -154,12 +153,11 @@ class Division:
             larger = pattern == np.flatnonzero(np.bincount(pattern[~edges]) > left.sum())[:, None]
             apart = (self.cloud.between(left, other) >= SUGGESTIVE for other in larger)
             if left.sum() >= self.min_size and len(larger) and all(apart):
-                yield settled(
-                    np.c_[sets, left] if room and self._has_markers(left) else sets, edges
-                )
+                marked = room and self._has_markers(left)
+                yield settled(np.c_[sets, left] if marked else sets, edges), False
         if len(larger):
-            yield settled(members, edges | left)
-        yield settled(members, edges)
+            yield settled(members, edges | left), False
+        yield settled(members, edges), True
 
     def _has_markers(self, inside: Bools) -> bool:
         """Markers that pick out most of these samples and few others, which a chance one cannot."""

@@ -98,7 +98,7 @@ def make_profiles(
     require_memory(
         COPIES * 8.0 * len(examined) * len(features),
         f"Comparing {len(examined):,} samples on {len(features):,} features",
-        "Set max_features to keep fewer features.",
+        "Keep fewer features, by filtering the table or, for a search, with max_features.",
     )
     deviation = np.where(varies, deviation, 1)[features]
     profiler = Profiler(study.preparation(), depth, features, mean[features], deviation)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..._text import count, listed, number, p_value, some
-from ..findings import Finding
+from ..findings import Finding, Verdict
 from ..statistics.cox import Cox
 from ..statistics.survival import kaplan_meier, log_rank, median_time, pairwise_tests
 from .cohort import ALPHA, MANY_LOST
@@ -77,8 +77,8 @@ def _difference(summary: pd.DataFrame, statistic: float, freedom: int, p: float)
     )
     few = summary.subgroup[summary.subjects * events / subjects < FEW_EVENTS]
     unsure = len(summary) - len(few) < 2
-    verdict = "yes" if p < ALPHA else "cannot tell" if unsure else "no"
-    found = [Finding("survival", verdict, text, "conclusion")]  # type: ignore[arg-type]
+    verdict: Verdict = "yes" if p < ALPHA else "cannot tell" if unsure else "no"
+    found = [Finding("survival", verdict, text, "conclusion")]
     if len(few):
         text = (
             f"Under {FEW_EVENTS} events would be expected in {some(few)}, so p-values that "
@@ -201,8 +201,8 @@ def _gaps(covariates: pd.DataFrame) -> Finding:
         f"The adjusted model leaves out {lost.sum():,} of {count(len(lost), 'subject')} for lack "
         f"of a covariate ({where}), so it may differ from the unadjusted one for that reason alone."
     )
-    role = "caveat" if lost.mean() > MANY_LOST else "detail"
-    return Finding("complete covariates", "no", text, role)  # type: ignore[arg-type]
+    many = lost.mean() > MANY_LOST
+    return Finding("complete covariates", "no", text, "caveat" if many else "detail")
 
 
 def _covariate_terms(covariates: pd.DataFrame, event: pd.Series) -> pd.DataFrame:
