@@ -46,7 +46,7 @@ def composite(train: Matrix, test: Matrix, model: SubgroupDiscovery) -> Grouping
 
 def k_means(train: Matrix, test: Matrix, choices: Iterable[int]) -> Grouping:
     study = study_of(train)
-    profiler = make_profiles(study, SearchSettings.max_features).profiler
+    profiler = make_profiles(study).most_variable().profiler
     seen, new = (profiler.select(profiler.rarefy(study.scale.arrange(x))) for x in (train, test))
     fits = [KMeans(k, n_init=5, random_state=0).fit(seen) for k in choices]
     best = max(fits, key=lambda fit: silhouette_score(seen, fit.labels_))

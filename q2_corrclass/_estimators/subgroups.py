@@ -121,7 +121,7 @@ class SubgroupDiscovery(ClusterMixin, TableEstimator):
         self.rows_[:, study.table.samples] = biclusters.samples.T
         self.columns_, self.values_ = biclusters.features.T, study.scale.kind
         self.parents_, self._search = parents(biclusters.samples), search
-        self._study = study.rows(np.arange(len(study)))  # a copy, in case the caller changes X
+        self._study = replace(study, table=replace(study.table, x=study.x.copy()))  # X may change
         vars(self).pop("_trained", None)
         return self
 

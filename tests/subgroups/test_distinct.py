@@ -16,7 +16,9 @@ KINDS = {"counts": lambda x: x, "proportions": nulls.as_proportions, "presence":
 
 def gaps(x, *sets, subjects=None):
     members, subjects = np.column_stack(sets), np.arange(len(x)) if subjects is None else subjects
-    return distinctness(make_profiles(study_of(x), 0), subjects, members, np.ones_like(members))
+    return distinctness(
+        make_profiles(study_of(x)).most_variable(), subjects, members, np.ones_like(members)
+    )
 
 
 def verdicts(*arguments, **settings):

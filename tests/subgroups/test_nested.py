@@ -35,7 +35,9 @@ def test_niches_inside_habitats_at_both_levels():
     model = SubgroupDiscovery().fit(train)
     members = model.rows_.T
     within = members[:, model.parents_] | (model.parents_ < 0)
-    tests = distinctness(make_profiles(study_of(train), 0), np.arange(len(train)), members, within)
+    tests = distinctness(
+        make_profiles(study_of(train)).most_variable(), np.arange(len(train)), members, within
+    )
     assert {test.verdict for test in tests} == {"yes"} and depths(model.parents_).max() == 1
     for level, truth in (("fine", niche[1::2]), ("coarse", niche[1::2] // 2)):
         labels = model.set_params(level=level).predict(new)
@@ -76,7 +78,7 @@ def test_samples_with_half_the_signal_are_a_subgroup_if_they_are_a_heap(seed, si
 
 def selected(x, members):
     """The sets that are kept of these candidates, which rank by their own merit."""
-    profiles = make_profiles(study_of(x), 0)
+    profiles = make_profiles(study_of(x)).most_variable()
     x, members = profiles(profiles.rows), members[profiles.rows]
     cloud = Cloud(x, profiles.profiler, len(x))
     rise = np.column_stack([x[m].mean(axis=0) - x[~m].mean(axis=0) for m in members.T]).clip(min=0)

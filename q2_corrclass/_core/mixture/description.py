@@ -7,7 +7,7 @@ from ..order import at_most
 from ..study import Study
 from ..subgroups.biclusters import BiclusterList, Biclusters
 from ..subgroups.markers import marker_rises, rises
-from ..subgroups.profiles import MAX_FEATURES, MAX_SAMPLES, Profiles, make_profiles
+from ..subgroups.profiles import MAX_SAMPLES, Profiles, make_profiles
 from ..subgroups.protocol import patterns_of
 from ..subgroups.records import FittedSubgroups
 from ..subgroups.summary import summarise
@@ -17,17 +17,19 @@ MIN_MEMBERS = 50  # of each type that has them join the draw in which markers ar
 
 
 def find_types(study: Study, mixture: Mixture) -> tuple[BiclusterList, FittedSubgroups]:
-    profiles = make_profiles(study, MAX_FEATURES)  # first, to refuse at once what cannot be drawn
+    profiles = make_profiles(study).most_variable()  # first, to refuse at once what cannot fit
     return describe_types(study, mixture.fit(study), profiles)
 
 
 def describe_types(
     study: Study, model: MixtureModel, profiles: Profiles | None = None
 ) -> tuple[BiclusterList, FittedSubgroups]:
-    profiles = profiles or make_profiles(study, MAX_FEATURES)
+    profiles = profiles or make_profiles(study).most_variable()
     members = patterns_of(model.memberships(study.x), model.soft)
     found = BiclusterList.of(Biclusters(members, _markers(profiles, members)), study.table)
-    return found, summarise(study, model, found, "mixture", type_fit=model.type_fit, like=profiles)
+    return found, summarise(
+        study, model, found, "mixture", type_fit=model.type_fit, profiles=profiles
+    )
 
 
 def for_resamples(fitted: FittedSubgroups) -> Refit:

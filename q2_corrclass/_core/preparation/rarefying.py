@@ -21,28 +21,32 @@ def expected_root(counts: Floats, kept: Floats) -> Floats:
     mean = counts * kept
     roots = np.sqrt(mean) * (1 - np.maximum(1 - kept, 0) / (8 * np.maximum(mean, LARGE_MEAN)))
     small = np.flatnonzero((mean < LARGE_MEAN) & (kept < 1))
-    whole, fraction = np.divmod(counts[small], 1)
-    roots[small] = _summed(whole, kept[small])
-    # A fractional count is a mixture of the whole counts on either side.
-    mixed = small[fraction > 0]
-    above = _summed(np.ceil(counts[mixed]), kept[mixed])
-    roots[mixed] += fraction[fraction > 0] * (above - roots[mixed])
+    counts, kept, whole = counts[small], kept[small], np.floor(counts[small])
+    found = _summed(whole, kept)
+    if len(mixed := np.flatnonzero(counts > whole)):  # a mixture of the whole counts on either side
+        above = _summed(whole[mixed] + 1, kept[mixed])
+        found[mixed] += (counts - whole)[mixed] * (above - found[mixed])
+    roots[small] = found
     return roots
 
 
 def _summed(counts: Floats, kept: Floats) -> Floats:
+    """Each term is √y times the chance of y, and follows from the one before."""
     kept = np.minimum(kept, 1 - NEGLIGIBLE)
-    total, cells = np.zeros(len(counts)), np.arange(len(counts))
-    chance, odds = np.exp(counts * np.log1p(-kept)), kept / (1 - kept)
-    drawn = 0
+    odds = kept / (1 - kept)
+    term = np.exp(counts * np.log1p(-kept)) * counts * odds
+    total, cells, drawn = term.copy(), np.arange(len(counts)), 1
+    left = counts - 1
     while len(cells):
         added = np.zeros(len(cells))
-        for _ in range(4):  # several terms between the costlier steps that drop finished cells
-            ratio = (counts - drawn) * odds / (drawn + 1)
+        for _ in range(8):  # several terms between the costlier steps that drop finished cells
+            term *= left
+            term *= odds
+            term *= (drawn * (drawn + 1)) ** -0.5
+            added += term
+            left -= 1
             drawn += 1
-            chance *= ratio
-            added += chance * np.sqrt(drawn)
         total[cells] += added
-        going = np.flatnonzero((counts > drawn) & ((chance > NEGLIGIBLE) | (ratio > 1)))
-        cells, counts, chance, odds = cells[going], counts[going], chance[going], odds[going]
+        going = np.flatnonzero((left * odds > drawn) | (term > NEGLIGIBLE))
+        cells, term, left, odds = cells[going], term[going], left[going], odds[going]
     return total

@@ -31,10 +31,10 @@ class Band:
 
 
 def describe_biclusters(
-    study: Study, biclusters: BiclusterList, like: Profiles | None = None
+    study: Study, biclusters: BiclusterList, profiles: Profiles | None = None
 ) -> tuple[list[Band], Profiles]:
     blocks, bands = biclusters.on(study.table), []
-    profiles = make_profiles(study, 1, np.flatnonzero(blocks.features.any(axis=1)), like)
+    profiles = (profiles or make_profiles(study)).over(np.flatnonzero(blocks.features.any(axis=1)))
     profiler = profiles.profiler
     sides = blocks.samples.T, blocks.features.T, parents(blocks.samples).tolist()
     for item, members, marked, parent in zip(biclusters.items, *sides):

@@ -91,7 +91,7 @@ class SearchSettings(Settings):
 
     def find(self, study: Study) -> Biclusters:
         """Blocks of samples in which some features are raised."""
-        training = make_profiles(study, self.max_features)
+        training = make_profiles(study).most_variable(self.max_features)
         profiles = training(training.examined)
         found: Search | Coclustering
         if self.method == "svd":

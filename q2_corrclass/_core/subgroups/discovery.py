@@ -12,6 +12,7 @@ from ..study import Study
 from ..table import Table
 from .biclusters import BiclusterList, SearchSettings
 from .model import CompositeModel, CompositeSettings, fit_composite
+from .profiles import make_profiles
 from .protocol import patterns_of
 from .records import Assignment, FittedSubgroups, Resample
 from .summary import summarise
@@ -44,11 +45,13 @@ def discover(study: Study, method: Discovery) -> tuple[BiclusterList, FittedSubg
         fit_composite(study, found, method.composite),
         BiclusterList.of(found, study.table),
     )
-    return named, summarise(study, model, named, search.method, search, like=found.profiles)
+    return named, summarise(study, model, named, search.method, search, profiles=found.profiles)
 
 
 def fit_subgroups(study: Study, method: GivenBiclusters) -> FittedSubgroups:
-    return summarise(study, method.fit(study), method.biclusters, "imported")
+    found = replace(method.biclusters.on(study.table), profiles=make_profiles(study))
+    model = fit_composite(study, found, method.composite)
+    return summarise(study, model, method.biclusters, "imported", profiles=found.profiles)
 
 
 def leave_one_out(table: Table, study: Study, method: GivenBiclusters, folds: Folds) -> Assignment:

@@ -19,7 +19,6 @@ from .selection import select
 MAX_ROUNDS = 12  # most seeds settle in three or four
 GUIDES = 500  # features that vary most along the leading axes, on which seeds are refined
 NOISE_MARGIN = 1.05  # in a finite table, noise overshoots its limiting edge by a few percent
-FULL = 0.85  # of the members' mean level: so much is the whole signal, whatever else is raised
 DOMINANT = 10  # features may vary far more than the rest, and then mark a subgroup by themselves
 
 
@@ -101,7 +100,7 @@ class Division:
         size = members.sum(axis=0)
         members = members[:, np.minimum(size, len(members) - size) >= self.min_size]
         rise = marker_rises(rises(centred, members), members, variance, len(self.variance))
-        marked = np.count_nonzero(rise, axis=0) >= self.min_features
+        marked = (rise > 0).sum(axis=0) >= self.min_features
         return members[:, marked], rise[:, marked]
 
     def _keep(self, members: Bools, most: int) -> None:
@@ -170,13 +169,11 @@ def _cores(members: Bools, level: Floats) -> Bools:
     side, though they may be a heap of their own."""
     cores = members & (level >= [fence(s[inside], 0) for s, inside in zip(level.T, members.T)])
     real = Patterns.of(cores, level)
-    return cores & (
-        real.patterns[real.nearest(level)[0]].any(axis=1, keepdims=True) | (level > FULL)
-    )
+    return cores & real.patterns[real.nearest(level)[0]].any(axis=1, keepdims=True)
 
 
 def _weights(rise: Floats, variance: Floats) -> Floats:
-    return (rise * precision(variance)[:, None]).astype(np.float32)
+    return rise * precision(variance).astype(rise.dtype)[:, None]
 
 
 def noise_edge(variance: Floats, samples: int) -> float:

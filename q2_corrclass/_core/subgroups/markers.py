@@ -14,7 +14,7 @@ RIDGE = 0.1  # of the mean variance, so that a feature that hardly varies does n
 
 def rises(centred: Floats, members: Bools) -> Floats:
     """Features × sets: the mean inside each set of samples (a column) less the mean outside."""
-    return centred.T @ members.astype(centred.dtype) * _contrast(members)
+    return centred.T @ (members * _contrast(members)).astype(centred.dtype)
 
 
 def marker_rises(rise: Floats, members: Bools, variance: Floats, tests: int = 0) -> Floats:
@@ -23,9 +23,9 @@ def marker_rises(rise: Floats, members: Bools, variance: Floats, tests: int = 0)
     freedom = len(members) - 2
     t = special.stdtrit(freedom, ERROR_RATE / (tests or len(variance)))
     explained = t**2 / (t**2 + freedom)
-    least = np.sqrt(explained * len(members) * variance[:, None] * _contrast(members))
-    significant = np.where(rise > least, rise, 0)
-    return np.where(significant >= MIN_RISE * significant.max(axis=0), significant, 0)
+    sides = explained * len(members) * variance, _contrast(members)
+    significant = rise * (rise > np.outer(*(np.sqrt(each, dtype=rise.dtype) for each in sides)))
+    return significant * (significant >= MIN_RISE * significant.max(axis=0))
 
 
 def precision(variance: Floats) -> Floats:
@@ -35,11 +35,10 @@ def precision(variance: Floats) -> Floats:
 
 def levels(scores: Floats, members: Bools, new: Floats | None = None) -> Floats:
     """Scores, or `new` ones, on the scale where other samples average 0 and the members 1."""
-    inside = (scores * members).sum(axis=0) / members.sum(axis=0)
-    outside = (scores * ~members).sum(axis=0) / (~members).sum(axis=0)
-    return ((scores if new is None else new) - outside) / np.where(
-        inside == outside, 1, inside - outside
-    )
+    size, total = members.sum(axis=0), (scores * members).sum(axis=0)
+    inside, outside = total / size, (scores.sum(axis=0) - total) / (len(members) - size)
+    span = np.where(inside == outside, 1, inside - outside)
+    return ((scores if new is None else new) - outside) / span
 
 
 def fence(scores: Floats, outside: float) -> float:

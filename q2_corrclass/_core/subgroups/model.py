@@ -165,7 +165,7 @@ def fit_composite(
     study: Study, biclusters: Biclusters, settings: CompositeSettings
 ) -> CompositeModel:
     needed = np.flatnonzero(biclusters.features.any(axis=1))
-    training = make_profiles(study, 1, needed, biclusters.profiles)
+    training = (biclusters.profiles or make_profiles(study)).over(needed)
     profiler, rows = training.profiler, training.rows
     members, marked = biclusters.samples[rows], biclusters.features[profiler.features]
     parent = parents(members) if settings.gate else np.full(members.shape[1], -1)

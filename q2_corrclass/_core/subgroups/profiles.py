@@ -1,6 +1,6 @@
 """The scale on which samples are compared, and the features that take part."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
@@ -66,40 +66,50 @@ class Profiles:
     shallow: Bools  # too few reads to be rarefied to the common depth
     rarefied: Matrix
     columns: Ints  # of the whole table, in an order set by content
+    mean: Floats  # of each of the table's features
+    deviation: Floats  # 0 for one that is constant
 
     def __call__(self, rows: Ints, columns: Ints | slice = slice(None)) -> Floats:
         return self.profiler.select(self.rarefied[rows], columns)
 
+    def over(self, features: Ints) -> "Profiles":
+        """The same samples over other features, or over the most variable one if there are none."""
+        chosen = self.columns[
+            np.isin(self.columns, features if len(features) else self._ranked()[0])
+        ]
+        require_memory(
+            COPIES * 8.0 * len(self.examined) * len(chosen),
+            f"Comparing {len(self.examined):,} samples on {len(chosen):,} features",
+            "Keep fewer features, by filtering the table or, for a search, with max_features.",
+        )
+        deviation = np.where(self.deviation > 0, self.deviation, 1)[chosen]
+        profiler = replace(
+            self.profiler, features=chosen, centre=self.mean[chosen], deviation=deviation
+        )
+        return replace(self, profiler=profiler)
 
-def make_profiles(
-    study: Study, max_features: int, needed: Ints | None = None, like: Profiles | None = None
-) -> Profiles:
-    """Over the `max_features` most variable features (0 for all), and any that are `needed`.
+    def most_variable(self, most: int = MAX_FEATURES) -> "Profiles":
+        """The same samples over that many features; 0 is all that vary."""
+        return self.over(self._ranked()[: np.count_nonzero(self.deviation)][: most or None])
 
-    Profiles of the same study that are `like` them spare the cost of ordering and rarefying it.
-    """
+    def _ranked(self) -> Ints:
+        deviation = self.deviation[self.columns].astype(np.float32)
+        return self.columns[np.argsort(-deviation, kind="stable")]
+
+
+def make_profiles(study: Study) -> Profiles:
+    """Orders and rarefies a study, once for all uses. Features are then chosen with `over` or
+    `most_variable`."""
     from sklearn.utils.sparsefuncs import mean_variance_axis
 
     x, scale = study.x, study.scale
-    (rows, columns), reads = (like.rows, like.columns) if like else scale.order(x), scale.reads(x)
+    (rows, columns), reads = scale.order(x), scale.reads(x)
     depth = common_depth(reads)
-    shallow = reads < depth
+    shallow, rarefied = reads < depth, scale.rarefied(x, depth)
     examined = at_most(rows[~shallow[rows]], MAX_SAMPLES)
-    rarefied = like.rarefied if like else scale.rarefied(x, depth)
     block = rarefied[examined]
     moments = mean_variance_axis(block, 0) if sparse.issparse(x) else (block.mean(0), block.var(0))
     mean, deviation = moments[0], np.sqrt(moments[1])
-    varies = deviation > CONSTANT * np.abs(mean)
-    ranked = columns[np.argsort(-deviation[columns].astype(np.float32), kind="stable")]
-    chosen = np.zeros(x.shape[1], bool)
-    chosen[ranked[varies[ranked]][: max_features or None]] = True
-    chosen[ranked[:1] if needed is None or not len(needed) else needed] = True
-    features = columns[chosen[columns]]
-    require_memory(
-        COPIES * 8.0 * len(examined) * len(features),
-        f"Comparing {len(examined):,} samples on {len(features):,} features",
-        "Keep fewer features, by filtering the table or, for a search, with max_features.",
-    )
-    deviation = np.where(varies, deviation, 1)[features]
-    profiler = Profiler(study.preparation(), depth, features, mean[features], deviation)
-    return Profiles(profiler, rows, examined, shallow, rarefied, columns)
+    deviation[deviation <= CONSTANT * np.abs(mean)] = 0
+    profiler = Profiler(study.preparation(), depth, columns[:0], mean[:0], deviation[:0])
+    return Profiles(profiler, rows, examined, shallow, rarefied, columns, mean, deviation)

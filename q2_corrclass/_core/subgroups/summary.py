@@ -15,7 +15,7 @@ from .hierarchy import CONTAINED, coarsen, parents
 from .markers import marker_rises, precision
 from .ordination import ordinate
 from .patterns import find_rows
-from .profiles import MAX_FEATURES, Profiles, make_profiles
+from .profiles import Profiles, make_profiles
 from .protocol import SubgroupModel, patterns_of
 from .records import FittedSubgroups
 
@@ -32,9 +32,9 @@ def summarise(
     method: Source,
     search: SearchSettings | None = None,
     type_fit: TypeFit | None = None,
-    like: Profiles | None = None,
+    profiles: Profiles | None = None,
 ) -> FittedSubgroups:
-    profiles = make_profiles(study, MAX_FEATURES, like=like)
+    profiles = (profiles or make_profiles(study)).most_variable()
     scores = model.predict_matched(study.x, every=True).scores
     subgroup = find_rows(model.patterns, patterns_of(scores, model.soft))
     bands = describe_biclusters(study, biclusters, profiles)[0]
