@@ -5,10 +5,8 @@ from scipy.cluster import hierarchy
 
 from ..arrays import Bools, Floats
 from ..order import at_most
-from .axes import RANK
 from .neighbours import directions
 
-ROTATED_RANKS = (1, 2, 4, 8, 16, RANK)  # the true rank is unknown, so seeds come from several
 BRANCHES = 20  # the top splits of the tree of samples, whose two sides are seeds too
 MAX_LEAVES = 1000  # the tree is quadratic in them; any other sample goes with its nearest
 
@@ -16,15 +14,9 @@ MAX_LEAVES = 1000  # the tree is quadratic in them; any other sample goes with i
 def seeds(strong: Floats, points: Floats) -> Bools:
     """Samples × seeds, from the samples' places along their leading axes, of which the `strong`
     ones stand above the noise."""
-    left = strong / np.linalg.norm(strong, axis=0)
-    return np.column_stack(_rotated_seeds(left) + _branch_seeds(points, left.shape[1]))
-
-
-def _rotated_seeds(left: Floats) -> list[Bools]:
-    """Both sides of each singular vector, after rotations that tease overlapping blocks apart."""
-    ranks = sorted({min(rank, left.shape[1]) for rank in ROTATED_RANKS})
-    upper = [_upper_side(axis) for rank in ranks for axis in _varimax(left[:, :rank]).T]
-    return upper + [~side for side in upper]
+    # Both sides of each axis, after a rotation that teases overlapping blocks apart
+    upper = [_upper_side(axis) for axis in _varimax(strong / np.linalg.norm(strong, axis=0)).T]
+    return np.column_stack([*upper, *np.invert(upper), *_branch_seeds(points, len(upper))])
 
 
 def _branch_seeds(points: Floats, strong: int) -> list[Bools]:
