@@ -143,6 +143,12 @@ def test_contents_and_methods(report):
     assert "Martín-Fernández et al. (2015)" in methods and "doi:10.1186/s13040-021" in methods
 
 
+def test_fractions_stand_aligned_and_small_numbers_keep_their_digits(tmp_path):
+    page = Page(tmp_path, "")
+    page.table(pd.DataFrame({"a": [0.8, 0.9999, 1, np.nan], "b": [0.8, 0.0012, 1, np.nan]}))
+    assert page.tables[0]["texts"] == [["0.800", "0.999", "1.000", ""], ["0.8", "0.0012", "1", ""]]
+
+
 def test_numbers_as_a_journal_prints_them():
     shown = [number(value) for value in (-0.0, -0.25, 999.7, 12345.6, 6.97e-7, np.nan)]
     assert shown == ["0", "−0.25", "1,000", "12,346", "7.0\xa0×\xa010⁻⁷", ""]

@@ -47,7 +47,7 @@ def numbered(labels: list[str]) -> list[str]:
 def named_axis(names: Any, title: str = "", longest: int = 30) -> dict[str, Any]:
     """An axis whose positions 0, 1, … carry names, which Plotly then cannot take for numbers."""
     return {
-        "title": {"text": plain(title)},
+        "title": {"text": plain(title), "standoff": 12},
         "tickvals": list(range(len(names))),
         "ticktext": plain_names(names, longest),
         "showgrid": False,

@@ -5,6 +5,7 @@ one figure. The sections follow under a table of contents.
 """
 
 import json
+import math
 import re
 import shutil
 from functools import cache
@@ -17,7 +18,9 @@ import pandas as pd
 
 from .. import __version__
 from .._citations import reference
+from .._core.arrays import Floats
 from .._core.findings import Finding
+from .._core.statistics import scores
 from .._text import p_value
 from .._tsv import write_tsv
 from . import labels
@@ -133,8 +136,9 @@ class Page:
 
     def methods(self, paragraph: str, cite: tuple[str, ...] = ()) -> None:
         """A last section, to paste into a manuscript. `cite` has keys of citations.bib."""
-        text = f"{paragraph} The analysis used q2-corrclass {__version__}, a QIIME 2 plugin."
-        references = [reference(key) for key in cite]
+        software = f"q2-corrclass {__version__}, a plugin of QIIME 2 (Bolyen et al. 2019)"
+        text = f"{paragraph} The analysis used {software}."
+        references = sorted(reference(key) for key in (*cite, "bolyen2019"))
         (self.folder / "methods.txt").write_text("\n\n".join([text, *references, ""]), "utf-8")
         self.section("Methods, for a manuscript")
         self.text(text, "methods")
@@ -169,12 +173,18 @@ def _asset(name: str) -> str:
 
 
 def _texts(column: pd.Series) -> list[str]:
+    cells = column.tolist()
     tested = column.dtype.kind == "f" and P_VALUES.match(str(column.name))
+    if not tested and column.dtype == float and _are_fractions(column.to_numpy()):
+        return ["" if math.isnan(each) else scores.shown(each) for each in cells]
     show: Any = p_value if tested else labels.cell
-    return [
-        cell if type(cell) is str else "" if cell is pd.NA else show(cell)
-        for cell in column.tolist()
-    ]
+    return [each if type(each) is str else "" if each is pd.NA else show(each) for each in cells]
+
+
+def _are_fractions(values: Floats) -> bool:
+    """Whether three decimals suit them all, so that they can stand aligned."""
+    inner = values[(values != 0) & (values != 1) & ~np.isnan(values)]
+    return bool(len(inner) and inner.min() >= 0.01 and inner.max() < 1)
 
 
 def _sort_keys(column: pd.Series) -> list[int] | None:

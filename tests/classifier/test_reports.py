@@ -98,6 +98,22 @@ def test_the_points_give_the_headline_and_the_controls_work(open_report, results
     assert f"positive predictive value is {true / (true + 19 * false):.1%}" in text
 
 
+def test_two_classes_have_one_roc_curve_and_a_search_can_be_cleared(actions, open_report, column):
+    x, labels = marked(0, 12, 16)
+    groups = column(np.array(["case", "control"])[labels])
+    report = open_report(actions.classify_samples(table_artifact(x), groups).separation_plot)
+
+    def legend(figure):
+        return " ".join(report.frame.locator(f"#{figure} .legendtext").all_text_contents())
+
+    assert "case" in legend("roc-curves") and "control" not in legend("roc-curves")
+    report.frame.locator("#roc-curves select").select_option(index=1)
+    assert "control" in legend("roc-curves") and "case" not in legend("roc-curves")
+    for typed in ("simulated-03", ""):
+        report.frame.fill("#separation input", typed)
+        assert ("simulated-03" in legend("separation")) == bool(typed)
+
+
 def test_without_labels_there_are_no_scores(actions, open_report, study, results):
     new = actions.predict_classification(study[0]["table"], results.classifier)
     (plot,) = actions.separation_plot(new.affinities, results.feature_importance)

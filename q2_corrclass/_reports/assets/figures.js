@@ -22,7 +22,9 @@ function completed(given, frame) {
   for (const key of axesOf(layout)) {
     const plain = layout[key].type === "log" ? { tickformat: ",~r" } : {};
     const autotickangles = layout[key].tickvals?.length > MANY_TICKS ? [0, 90] : [0, 45, 90];
-    layout[key] = { automargin: true, autotickangles, ...plain, ...layout[key] };
+    // The margins make room for names, and checking each against the frame is slow.
+    const ticklabeloverflow = layout[key].tickvals ? "allow" : "hide past div";
+    layout[key] = { automargin: true, autotickangles, ticklabeloverflow, ...plain, ...layout[key] };
   }
   return layout;
 }
@@ -82,7 +84,7 @@ async function show(name, figure) {
 
   await draw(chosen());
   for (const control of controls) {
-    control.addEventListener("input", () => control.checkValidity() && control.value !== "" && draw(chosen()));
+    control.addEventListener("input", () => control.checkValidity() && (control.list || control.value !== "") && draw(chosen()));
   }
   for (const select of frame.querySelectorAll("[data-menu]")) {
     select.addEventListener("change", () => {

@@ -12,6 +12,12 @@ NAMES = {
     "similarity": "Similarity of ranks alone",
     "distortion": "Distortion φ alone",
 }
+NOTES = {
+    "structure": "Correlation structure is judged after each feature is given the same "
+    "distribution in all classes.",
+    "distortion": "Similarity and φ follow both abundance and structure; this φ is the calibrated "
+    "rule's, with unsigned terms.",
+}
 
 
 def add(page: Page, record: Classification, truth: Evaluation) -> None:
@@ -22,10 +28,9 @@ def add(page: Page, record: Classification, truth: Evaluation) -> None:
         caption += " The first row is of the rule that decided, and the others of all the features."
     auc_plot(page, "explanation", rows, caption)
     estimate_table(page, "explanation", ("evidence", "held-out AUC"), rows)
-    page.text(
-        "Correlation structure is judged after each feature is given the same distribution in all "
-        "classes. Similarity and φ follow both abundance and structure; this φ is the calibrated "
-        "rule's, with unsigned terms. An AUC below 0.5 means no signal: holding samples out tilts "
-        "what is left the other way.",
-        "note",
-    )
+    notes = [note for kind, note in NOTES.items() if kind in truth.evidence]
+    if any(auc.value < 0.5 for auc in rows.values()):
+        notes.append(
+            "An AUC below 0.5 means no signal: holding samples out tilts the rest the other way."
+        )
+    page.text(" ".join(notes), "note")

@@ -61,9 +61,10 @@ def facts(page: Page, record: Classification, truth: Evaluation) -> None:
     elif settings.rule == "calibrated":
         weights = (f"{kind} {weight:.2f}" for kind, weight in zip(EVIDENCE, summary.weights))
         facts["Weights of the evidence"] = ", ".join(weights)
+    unmatched = settings.match_depth and summary.reads_kept is None
     facts["Other settings" if "Settings" in facts else "Settings"] = (
         f"min_prevalence {settings.min_prevalence:g}; prior {settings.prior}; "
-        f"match_depth {settings.match_depth}; "
+        f"match_depth {settings.match_depth}{' (does not apply)' * unmatched}; "
         f"random_state {settings.random_state}"
     )
     page.section("Samples, features and settings")
@@ -83,7 +84,7 @@ def methods(page: Page, record: Classification, truth: Evaluation, how: str = ""
     summary, kind = record.summary, record.summary.training.kind
     sizes = "; ".join(f"{name}, {size:,}" for name, size in zip(record.classes, summary.sizes))
     sentences = [
-        f"A classifier of {summary.column} was trained on {count(summary.sizes.sum(), 'sample')} "
+        f"A classifier of '{summary.column}' was trained on {count(summary.sizes.sum(), 'sample')} "
         f"({sizes}), using {summary.kept:,} of {count(summary.features, 'feature')}, read as "
         f"{kind}{' values' * (kind == 'continuous')}."
     ]
@@ -95,7 +96,9 @@ def methods(page: Page, record: Classification, truth: Evaluation, how: str = ""
             + f", which kept {summary.reads_kept:.0%} of the reads."
         )
     if summary.batch_column:
-        sentences.append(f"It learned within batches ({summary.batch_column}).")
+        sentences.append(
+            f"It was fitted to the differences within batches (column '{summary.batch_column}')."
+        )
     sentences += [how or _rule(record), *_decision(record), *_assessment(record, truth)]
     page.methods(
         " ".join(sentences),
@@ -172,10 +175,10 @@ def _assessment(record: Classification, truth: Evaluation) -> Iterator[str]:
         within = f" within {batches.column}" if batches and not batches.are_units else ""
         yield f"The p-value is from {test['permutations']:,} permutations of {several}{within}."
     if batches and batches.left_out and not batches.are_units:
-        how = ", and centred without its labels where it allowed" * bool(
+        how = ", and centred without its labels unless it was too small or one-sided" * bool(
             record.summary.batch_column and record.summary.settings.rule == "calibrated"
         )
-        yield f"Each batch ({batches.column}) was also left out of training in turn{how}."
+        yield f"Each batch (column '{batches.column}') was also left out of training in turn{how}."
     if truth.covariates:
         yield (
             f"Covariates ({some(truth.covariates.each, 50)}) were modelled by ridge regression on "

@@ -31,7 +31,7 @@ def add(page: Page, record: Classification, truth: Evaluation) -> None:
 def _chooser(page: Page, record: Classification, labels: Ints, scores: Floats, basis: str) -> None:
     present, sizes = np.unique(labels, return_counts=True)
     names, short, decision = record.classes, plain_names(record.classes), record.decision
-    first = int(sizes.argmin()) if decision.cutoff is None else decision.positive
+    first = decision.positive if len(names) == 2 else int(sizes.argmin())
     given = decision.prevalences
     usual = sizes[first] / len(labels) if given is None else given[present[first]]
     classes = [
@@ -70,11 +70,12 @@ def _chooser(page: Page, record: Classification, labels: Ints, scores: Floats, b
 def _curves(
     page: Page, record: Classification, truth: Evaluation, labels: Ints, scores: Floats, basis: str
 ) -> None:
-    roc, tables = [DIAGONAL | {"name": "Chance", "hoverinfo": "skip"}], {}
+    chance, tables = DIAGONAL | {"name": "Chance", "hoverinfo": "skip"}, {}
+    roc: list[dict[str, Any]] = []
     recall: list[dict[str, Any]] = []
     drawn = sorted(truth.class_aucs, key=truth.class_aucs.__getitem__)[: len(COLOURS)]
     which = (
-        "each class" if len(drawn) == len(truth.class_aucs) else f"the {len(drawn)} hardest classes"
+        f"the {len(drawn)} hardest classes" if len(drawn) < len(truth.class_aucs) else "each class"
     )
     most = MAX_CURVE_POINTS // len(truth.class_aucs)
     names = plain_names(record.classes)
@@ -100,7 +101,12 @@ def _curves(
         recall.append(look | curve | {"name": f"{name} ({inside.mean():.0%} of samples)"})
     layout = _square("False positive rate (1 − specificity)", "Sensitivity")
     caption = f"ROC curves of {which} against the rest, on {basis}."
-    page.figure("roc-curves", roc, layout, caption=caption)
+    menus = []
+    if len(record.classes) == 2:  # one curve is the other's mirror image
+        options = [{"label": n, "traces": [chance, c]} for n, c in zip(record.classes, roc)]
+        menus = [{"label": "Class", "selected": record.decision.positive, "options": options}]
+        roc, caption = [roc[record.decision.positive]], f"The ROC curve of one class, on {basis}."
+    page.figure("roc-curves", [chance, *roc], layout, menus, caption=caption)
     page.download("roc-curves", _stacked(tables), "ROC and precision-recall curves")
     layout = _square("Recall (sensitivity)", "Precision (positive predictive value)")
     caption = f"Precision and recall of {which} against the rest, on {basis}. By chance, "
