@@ -10,7 +10,7 @@ from q2_corrclass._core.subgroups.distinct import Cloud, distinctness
 from q2_corrclass._core.subgroups.hierarchy import depths, parents
 from q2_corrclass._core.subgroups.model import _real_patterns
 from q2_corrclass._core.subgroups.neighbours import nearest
-from q2_corrclass._core.subgroups.patterns import pattern_numbers
+from q2_corrclass._core.subgroups.patterns import commonest_first, find_rows, pattern_numbers
 from q2_corrclass._core.subgroups.profiles import make_profiles
 from tests import simulations
 from tests.studies import study_of
@@ -69,7 +69,7 @@ def test_only_the_papers_model_gives_overlapping_groups_a_boundary_pattern():
     assert counts == [2, 4]
 
 
-@pytest.mark.parametrize("seed, signal", [(2004, 8), (2013, 8), (2002, 11), (2005, 11)])
+@pytest.mark.parametrize("seed, signal", [(2004, 8), (2013, 8), (0, 11), (2002, 11), (2005, 11)])
 def test_samples_with_half_the_signal_are_a_subgroup_if_they_are_a_heap(seed, signal):
     (x, labels), _ = simulations.chen(seed, signal)
     patterns = SubgroupDiscovery().fit(x).predict_patterns(x)
@@ -131,3 +131,20 @@ def test_a_pattern_of_which_only_a_remnant_is_found_is_no_subgroup():
     answers = spans(46, (0, 20), (20, 44))
     assert len(_real_patterns(members, members, 1.0 * members).patterns) == 3
     assert _real_patterns(members, answers, 1.0 * members).patterns.any(axis=1).all()
+
+
+def test_patterns_are_numbered_found_and_ranked():
+    patterns = np.array([[0] * 9, [1] * 9, [0] * 8 + [1], [0] * 9], bool)
+    assert pattern_numbers(patterns).tolist() == [0, 2, 1, 0]
+    assert find_rows(patterns[1:3], patterns).tolist() == [-1, 0, 1, -1]
+    assert commonest_first(patterns)[1].tolist() == [0, 1, 2, 0]
+    assert find_rows(patterns[:1, :0], patterns[:, :0]).tolist() == [0] * 4
+
+
+def test_labels_are_those_of_the_last_fit_whatever_becomes_of_the_table(counts):
+    x = np.log(counts + 1)
+    model = SubgroupDiscovery(values="continuous")
+    assert len(model.fit(x[:60]).labels_) == 60
+    expected = model.fit(x).predict(x)
+    x[:] = 0
+    np.testing.assert_array_equal(model.labels_, expected)

@@ -16,9 +16,10 @@ from .profiles import Profiler
 from .seeds import seeds
 from .selection import select
 
-MAX_ROUNDS = 12  # most seeds settle in three or four
+MAX_ROUNDS = 6  # most seeds settle in three or four, and more rounds find nothing better
 GUIDES = 500  # features that vary most along the leading axes, on which seeds are refined
 NOISE_MARGIN = 1.05  # in a finite table, noise overshoots its limiting edge by a few percent
+FULL = 0.85  # of the members' mean level: so much is the whole signal, whatever else is raised
 DOMINANT = 10  # features may vary far more than the rest, and then mark a subgroup by themselves
 
 
@@ -169,7 +170,8 @@ def _cores(members: Bools, level: Floats) -> Bools:
     side, though they may be a heap of their own."""
     cores = members & (level >= [fence(s[inside], 0) for s, inside in zip(level.T, members.T)])
     real = Patterns.of(cores, level)
-    return cores & real.patterns[real.nearest(level)[0]].any(axis=1, keepdims=True)
+    near_a_core = real.patterns[real.nearest(level)[0]].any(axis=1, keepdims=True)
+    return cores & (near_a_core | (level > FULL))
 
 
 def _weights(rise: Floats, variance: Floats) -> Floats:

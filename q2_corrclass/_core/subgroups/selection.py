@@ -54,7 +54,12 @@ def select(
     holds = shared >= (1 - STRAYS) * size  # the row holds the column
     kept: list[int] = []
     for index in ranked:
-        if not (holds | holds.T)[index, kept].any() and fits(index, members[:, kept]):
+        parts = members[:, [i for i in ranked if holds[index, i] and not holds[i, index]]]
+        if (
+            not (holds | holds.T)[index, kept].any()
+            and fits(index, members[:, kept])
+            and _is_one_kind(cloud.profiles, members[:, index], parts)
+        ):
             kept.append(index)
     # A set may take the place of some that it holds, if they belong together. One of most of the
     # samples may not: it is often no more than "not the others".
@@ -81,6 +86,14 @@ def _is_new(inside: Bools, others: Bools) -> bool:
     pattern = pattern_numbers(others)
     expected = (np.bincount(pattern, inside) / np.bincount(pattern))[pattern]
     return bool((inside - expected).var() >= MIN_NOVELTY * inside.var())
+
+
+def _is_one_kind(profiles: Floats, whole: Bools, parts: Bools) -> bool:
+    """Whether few of its samples are in parts that have nothing in common with the rest of it."""
+    if not parts.size:
+        return True
+    first, rest = np.split(_raised(profiles, np.c_[parts, whole[:, None] & ~parts], whole), 2)
+    return bool(parts[whole][:, (first * rest).sum(axis=1) < SHARED].any(axis=1).mean() <= STRAYS)
 
 
 def _are_linked(neighbours: Ints, parts: Bools, whole: Bools) -> bool:
