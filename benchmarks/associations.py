@@ -1,7 +1,7 @@
-"""False alarms, power and time of `subgroup-associations`.
+"""False alarms and time of `subgroup-associations`.
 
 python -m benchmarks.associations DATA      meaningless columns on real repeated measures
-python -m benchmarks.associations --time    300 columns and 20,000 samples
+python -m benchmarks.associations --time    the whole action, on ten mixed columns at three sizes
 """
 
 import argparse
@@ -14,6 +14,7 @@ import pandas as pd
 from benchmarks.studies import load_study
 from q2_corrclass import SubgroupDiscovery
 from q2_corrclass._core.subgroups.associations import Variable, associate, large_subgroups
+from q2_corrclass._examples.artifacts import sample_metadata, table_artifact
 from tests.cohorts import cohort_of, meaningless
 
 STUDIES = {"infants": "subject", "ibd-timeseries": "subject", "mice": "mouse"}
@@ -48,23 +49,27 @@ def real(data: Path, runs: int) -> None:
         print(false_alarms(groups, subjects, runs).to_string(float_format="%.3f"), flush=True)
 
 
-def timed(samples: int = 20_000, columns: int = 300) -> None:
-    """Eight subgroups. A tenth of the columns go with them, and so take every shuffle."""
-    rng = np.random.default_rng(0)
-    for visits in (1, 5):
-        subjects = np.arange(samples) // visits
+def timed() -> None:
+    """Through the Artifact API. Two of the ten columns go with the subgroups, and so take every
+    shuffle. Subjects have five samples each."""
+    from qiime2.plugins.corrclass import actions
+
+    for samples in (200, 2000, 20_000):
+        rng, subjects = np.random.default_rng(0), np.arange(samples) // 5
         home = rng.integers(8, size=samples)[subjects]
         groups = np.where(rng.random(samples) < 0.7, home, rng.integers(8, size=samples))
-        cohort, variables = cohort_of(groups, subjects), []
-        while len(variables) < columns:
-            for _, cells in meaningless(subjects, rng).set_axis(cohort.samples).items():
-                if len(variables) % 10 == 0:
-                    cells = cells.mask(home == 0, cells.dropna().iloc[0])
-                variables.append(Variable(cells.rename(f"column {len(variables)}")))
-        start = time.process_time()
-        found = associate(cohort, variables[:columns], 0)
-        seconds = time.process_time() - start
-        print(f"{visits} per subject: {seconds:.1f} s, {len(found.significant)} significant")
+        table = table_artifact(rng.poisson(5 + 100 * (np.arange(40) // 5 == groups[:, None])))
+        (model,) = actions.fit_subgroups(table, *actions.find_biclusters(table))
+        (subgroups,) = actions.predict_subgroups(table, model)
+        frame = meaningless(subjects, rng).iloc[:, :8]
+        frame = frame.assign(site=[f"site {n}" for n in home], age=rng.normal(groups))
+        metadata = sample_metadata(**{name: cells.to_numpy() for name, cells in frame.items()})
+        named = sample_metadata(subject=[f"s{n}" for n in subjects]).get_column("subject")
+        for given in (None, named):
+            start = time.process_time()
+            actions.subgroup_associations(subgroups, metadata, given)
+            seconds = time.process_time() - start
+            print(f"{samples:,} samples, {'with' if given else 'no'} subjects: {seconds:.2f} s")
 
 
 if __name__ == "__main__":
