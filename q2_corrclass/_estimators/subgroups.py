@@ -122,7 +122,7 @@ class SubgroupDiscovery(ClusterMixin, TableEstimator):
         self.columns_, self.values_ = biclusters.features.T, study.scale.kind
         self.parents_, self._search = parents(biclusters.samples), search
         self._study = replace(study, table=replace(study.table, x=study.x.copy()))  # X may change
-        vars(self).pop("_trained", None)
+        self.__dict__.pop("_trained", None)
         return self
 
     @cached_property

@@ -110,3 +110,11 @@ def test_rare_features_do_not_hide_types():
     alpha = np.c_[model.alpha_[:, modelled], model.pooled_alpha_]
     expected = holmes.log_likelihood(pooled, alpha, model.weights_)
     assert modelled.sum() == 300 and model.log_likelihood_[1] == pytest.approx(expected)
+
+
+def test_the_rough_likelihood_tells_types_apart_as_the_exact_one_does():
+    rng = np.random.default_rng(0)
+    tally = Tally(sparse.csr_matrix(nulls.population(0, 30, 50, 100_000)))
+    alpha = rng.lognormal(-1, 2, (50, 4))
+    rough, exact = tally.rough_log_likelihood(alpha), tally.log_likelihood(alpha)
+    np.testing.assert_allclose(np.diff(rough), np.diff(exact), atol=0.02)

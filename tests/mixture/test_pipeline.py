@@ -5,12 +5,15 @@ import pandas as pd
 import pytest
 import qiime2
 
-from q2_corrclass._core.assessment import Assessment
+from q2_corrclass._core.assessment import Assessment, hold_out
+from q2_corrclass._core.mixture import model
+from q2_corrclass._core.resources import MEMORY_VARIABLE
 from q2_corrclass._core.subgroups.biclusters import BiclusterList
 from q2_corrclass._core.subgroups.records import Assignment
 from q2_corrclass._examples import subgroups as examples
 from q2_corrclass._examples.artifacts import ids, table_artifact
 from tests import nulls
+from tests.studies import study_of
 
 QUICK = {"max_types": 4, "restarts": 2, "resamples": 4}
 NAMES = np.array(["S1", "S2", "S3"])[examples.COMMUNITY]
@@ -80,6 +83,7 @@ def test_one_type_is_no_error(actions):
     table = table_artifact(examples.communities(0)[:30])
     result = actions.type_communities(table, **QUICK)
     assert result.biclusters.view(BiclusterList).items == ()
+    assert result.subgroups.view(Assignment).resamples == ()
     frame = actions.predict_subgroups(table, result.model).subgroups.view(Assignment).frame()
     assert set(frame["subgroup"]) == {"S1"}
 
@@ -99,3 +103,26 @@ def test_workers_give_the_serial_result(actions, table, found, workers, page_tex
     for first, second in zip(parallel.resamples, serial.resamples, strict=True):
         np.testing.assert_equal(vars(first), vars(second))
     assert page_text(result.report) == page_text(found.report)
+
+
+@pytest.mark.parametrize("gib, work", [(1e-5, "Comparing 72 samples"), (5e-4, "Fitting 7 types")])
+def test_what_cannot_fit_is_refused_before_the_search(actions, table, monkeypatch, gib, work):
+    monkeypatch.setattr(model, "search", None)
+    monkeypatch.setenv(MEMORY_VARIABLE, str(gib))
+    with pytest.raises(ValueError, match=f"{work} .* needs about .* GiB"):
+        actions.type_communities(table)
+
+
+def test_one_subject_is_refused_before_the_search(actions, table, column, monkeypatch):
+    monkeypatch.setattr(model, "search", None)
+    with pytest.raises(ValueError, match="come from one subject"):
+        actions.type_communities(table, subjects=column(["only"] * 72))
+
+
+def test_held_out_samples_do_not_inform_a_resample():
+    x, out = nulls.population(0, 80, 30), np.arange(80) < 20
+    other = np.r_[nulls.population(1, 20, 30), x[~out]]
+    first, second = (
+        hold_out(study_of(each), model.Refit(3), out, predict_all=True) for each in (x, other)
+    )
+    np.testing.assert_array_equal(first.prediction.scores[~out], second.prediction.scores[~out])

@@ -8,6 +8,7 @@ import pytest
 import qiime2
 from scipy import stats
 
+from q2_corrclass._core.resources import MEMORY_VARIABLE
 from q2_corrclass._core.statistics.dependence import dependence
 from q2_corrclass._core.subgroups.associations import Variable, associate
 from q2_corrclass._core.subgroups.biclusters import Bicluster, BiclusterList
@@ -221,3 +222,16 @@ def test_both_pages_take_community_types_and_either_level(actions, table, metada
     for level, expected in (("fine", "3 subgroups"), ("coarse", "2 subgroups")):
         for text in pages(nested, level=level):
             assert expected in text and f"at the {level} level" in text
+
+
+def test_what_cannot_fit_is_refused_before_any_test(actions, found, metadata, monkeypatch):
+    monkeypatch.setattr("q2_corrclass._core.subgroups.associations.dependence", None)
+    monkeypatch.setenv(MEMORY_VARIABLE, "0.001")
+    with pytest.raises(ValueError, match="in 3 subgroups needs about .* min_subgroup_size"):
+        actions.subgroup_associations(found.subgroups, metadata)
+
+
+def test_a_column_that_cannot_be_read_is_a_caveat(actions, found, page_text):
+    metadata = sample_metadata(sex=["Male", "male", "female"] * 24, age=np.arange(72.0))
+    text = page_text(actions.subgroup_associations(found.subgroups, metadata)[0])
+    assert "1 column could not be read, and so went untested" in text

@@ -124,3 +124,24 @@ def test_a_few_samples_are_distinct_if_they_lie_far_off():
     side = np.arange(16) % 2 == 1
     (test,) = gaps(along(2 * side), side)
     assert test.verdict == "yes" and test.statistic < 3.7
+
+
+def test_a_few_subjects_repeats_are_not_distinct():
+    rng, subjects = np.random.default_rng(0), np.arange(6).repeat(30)
+    x = 3 * rng.normal(size=(6, 40))[subjects] + rng.normal(size=(180, 40))
+    assert verdicts(x, subjects < 3) == ["yes"]
+    assert verdicts(x, subjects < 3, subjects=subjects) == ["cannot tell"]
+
+
+@pytest.mark.parametrize("subjects", [np.arange(180) // 6, np.arange(180) % 60])
+def test_a_gap_among_many_subjects_stands_whether_or_not_they_cross_it(subjects):
+    side = np.arange(180) % 2 == 1
+    assert verdicts(along(2 * side), side, subjects=subjects) == ["yes"]
+
+
+def test_a_set_fails_with_its_complement():
+    """The upper end of a gradient, against its lower end together with a far-off heap."""
+    positions = np.r_[np.full(400, -8), np.sort(np.random.default_rng(0).normal(size=300))]
+    x, group = along(positions), np.repeat(range(3), [400, 60, 240])
+    assert verdicts(x, group != 2) == ["yes"]
+    assert verdicts(x, group != 2, group == 2, group == 1)[:2] == ["no", "no"]

@@ -162,3 +162,14 @@ def test_users_text_stays_text(actions, counts, column, open_report):
     assert set(labels) <= set(legend)
     assert "'=1+1" in set(patterns.table("samples")["sample-id"])
     assert "'=1+1" in set(heatmap.table("features").feature)
+
+
+def test_failed_libraries_that_gather_in_a_subgroup_are_named(actions, found, counts, exported):
+    def findings(x):
+        (subgroups,) = actions.predict_subgroups(table_artifact(x), found.model)
+        folder = exported(actions.pattern_table(subgroups)[0])
+        return pd.read_csv(folder / "findings.tsv", sep="\t", index_col=0).text
+
+    assert "failed libraries" not in findings(counts)
+    counts[-9:] = np.random.default_rng(0).multinomial(40, counts[-1] / counts[-1].sum(), 9)
+    assert "9 samples with under 100 reads, 9 gather in S3" in findings(counts)["failed libraries"]

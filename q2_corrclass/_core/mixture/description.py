@@ -1,5 +1,7 @@
 """A fitted mixture as subgroups: each type is a bicluster of its samples and its markers."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..arrays import Bools
@@ -33,7 +35,7 @@ def describe_types(
 
 
 def for_resamples(fitted: FittedSubgroups) -> Refit:
-    return Refit(**vars(fitted.model.settings) | {"types": len(fitted.model.sizes)})
+    return replace(Refit(**vars(fitted.model.settings)), types=len(fitted.model.sizes))
 
 
 def _markers(training: Profiles, members: Bools) -> Bools:

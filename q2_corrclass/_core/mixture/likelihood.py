@@ -48,7 +48,7 @@ class Tally:
         return self._by_sample(cells, alpha)
 
     def rough_log_likelihood(self, alpha: Floats) -> Floats:
-        """The same, less a large part that no parameter changes and that would use up the digits."""
+        """The same, less a large part that no parameter changes, which would use up the digits."""
         own, count = self._by_pair(alpha), self.rough_count
         cells, both = np.log1p(own / count), own + count
         cells *= both - 0.5

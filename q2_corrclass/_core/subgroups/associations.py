@@ -187,7 +187,7 @@ def _require_memory(cohort: Cohort, variables: list[Variable], shuffles: int) ->
     widths = [each.values.nunique() for each in variables if each.values.dtype != float]
     width, sizes = min(max(widths, default=1), MAX_CATEGORIES), np.bincount(cohort.subject)
     require_memory(
-        working_memory(samples, np.count_nonzero(sizes > 1), width, groups, shuffles),
+        working_memory(samples, int((sizes > 1).sum()), width, groups, shuffles),
         f"Testing {samples:,} samples in {count(groups, 'subgroup')}",
         "Raise min_subgroup_size, use the coarse level, or leave out columns with many categories.",
     )

@@ -171,10 +171,13 @@ def _headline(record: Assignment) -> Finding:
         text += f" Distinct{where}, with a gap around each: {which}."
         if unsure:
             text += f" Too close to call: {_named(record, unsure)}."
-    elif unions := [{g, *p.together} for g, p in enumerate(summary.portraits) if p.together]:
+    elif unions := [
+        sorted({g, *p.together}) for g, p in enumerate(summary.portraits) if p.together
+    ]:
+        smallest = min(unions, key=len)
         text = (
             f"No subgroup was shown to be distinct on its own{where}. A gap only parts "
-            f"{_named(record, sorted(min(unions, key=len)))}, taken together, from the rest. {text}"
+            f"{_named(record, smallest)}, taken together, from the rest. {text}"
         )
     elif len(unsure) < record.majors:
         verdict, text = (

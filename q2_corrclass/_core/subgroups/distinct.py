@@ -251,6 +251,8 @@ def _shortfall(counts: Floats, place: Floats) -> Floats:
 
 
 def _separations(scores: Floats, members: Bools) -> Floats:
-    gap = scores.mean(axis=0, where=members) - scores.mean(axis=0, where=~members)
-    variance = scores.var(axis=0, where=members) + scores.var(axis=0, where=~members)
-    return gap / np.sqrt(variance / 2 + TINY)
+    sides = np.array([members, ~members])
+    weights = sides / sides.sum(axis=1, keepdims=True)
+    means = (weights * scores).sum(axis=1)
+    variance = (weights * (scores - means[:, None]) ** 2).sum(axis=(0, 1))
+    return (means[0] - means[1]) / np.sqrt(variance / 2 + TINY)
