@@ -36,6 +36,8 @@ def copies(marks: Ints) -> Groups:
 
 def joined(groups: Groups, links: Groups) -> Groups:
     """The groups, with those that any of the `links` connects made one, under the first name."""
+    if len(np.unique(links.codes)) == len(links.codes):
+        return groups.rows(slice(None))
     size, other = groups.codes.max() + 1, links.codes.max() + 1
     edges = np.ones(len(groups.codes), bool), (groups.codes, size + links.codes)
     part = connected_components(sparse.csr_matrix(edges, (size + other,) * 2), directed=False)[1]

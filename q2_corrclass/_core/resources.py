@@ -1,6 +1,7 @@
 """Threads and memory: how much of the machine a job may use."""
 
 import os
+import resource
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -22,6 +23,7 @@ MEMORY_VARIABLE = "CORRCLASS_MEMORY_GIB"
 GIB = 2**30
 
 _threads = ContextVar("threads", default=1)
+_cores = cache(cpu_count)
 
 
 @contextmanager
@@ -30,7 +32,7 @@ def threads(n_jobs: int | None) -> Iterator[None]:
     if n_jobs is None:
         pools = _thread_pools().select(user_api="blas").info()
         n_jobs = max((pool["num_threads"] for pool in pools), default=1)
-    count = min(n_jobs, cpu_count()) if n_jobs > 0 else cpu_count()
+    count = min(n_jobs, _cores()) if n_jobs > 0 else _cores()
     token = _threads.set(count)
     try:
         with _thread_pools().limit(limits=count):
@@ -58,17 +60,21 @@ def _thread_pools() -> ThreadpoolController:
 
 def memory_limit() -> float:
     """Bytes that one job may take: the least of the machine's memory and any cap on the process."""
-    limits = [float(psutil.virtual_memory().total)]
+    limits = [_machine_memory()]
     if MEMORY_VARIABLE in os.environ:
         limits.append(float(os.environ[MEMORY_VARIABLE]) * GIB)
-    if hasattr(psutil, "RLIMIT_AS"):
-        process = psutil.Process()
-        cap = process.rlimit(psutil.RLIMIT_AS)[0]
-        if cap != psutil.RLIM_INFINITY:
-            limits.append(cap - process.memory_info().vms)
-    with suppress(OSError, ValueError):  # no control group, or one that says "max"
-        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    if (cap := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
+        limits.append(cap - psutil.Process().memory_info().vms)
     return min(limits)
+
+
+@cache
+def _machine_memory() -> float:
+    """Or the container's, if that is less."""
+    total = psutil.virtual_memory().total
+    with suppress(OSError, ValueError):  # no control group, or one that says "max"
+        total = min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return float(total)
 
 
 def require_memory(needed: float, work: str, remedy: str) -> None:

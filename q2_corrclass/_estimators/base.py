@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -40,9 +41,12 @@ class TableEstimator(BaseEstimator):
         return Table(x, pd.RangeIndex(x.shape[0]), self._features())
 
     def _features(self) -> pd.Index:
-        numbers = [f"x{number}" for number in range(self.n_features_in_)]
-        names = pd.Index(getattr(self, "feature_names_in_", numbers), dtype=object)
-        return names if names.is_unique else pd.Index(numbers, dtype=object)
+        """Their names, or numbers if they have none or share one."""
+        if hasattr(self, "feature_names_in_"):
+            names = pd.Index(self.feature_names_in_, dtype=object)
+            if names.is_unique:
+                return names
+        return _numbered(self.n_features_in_)
 
     def _named(self, study: Study) -> Study:
         """The fitted study under its samples' IDs, as a stored model has them."""
@@ -79,6 +83,11 @@ class TableEstimator(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+@lru_cache(maxsize=1)
+def _numbered(features: int) -> pd.Index:
+    return pd.Index([f"x{number}" for number in range(features)], dtype=object)
 
 
 def as_groups(cells: ArrayLike | None, table: Table, name: str) -> Groups | None:
