@@ -7,6 +7,7 @@ from scipy import optimize, special
 from q2_corrclass import CorrelationClassifier, SubgroupDiscovery
 from q2_corrclass._core.subgroups.biclusters import SearchSettings
 from q2_corrclass._core.subgroups.distinct import _shortfall, distinctness, valleys
+from q2_corrclass._core.subgroups.gaps import find_gaps
 from q2_corrclass._core.subgroups.profiles import make_profiles
 from tests import nulls, simulations
 from tests.studies import study_of
@@ -15,10 +16,8 @@ KINDS = {"counts": lambda x: x, "proportions": nulls.as_proportions, "presence":
 
 
 def gaps(x, *sets, subjects=None):
-    members, subjects = np.column_stack(sets), np.arange(len(x)) if subjects is None else subjects
-    return distinctness(
-        make_profiles(study_of(x)).most_variable(), subjects, members, np.ones_like(members)
-    )
+    members, profiles = np.column_stack(sets), make_profiles(study_of(x)).most_variable()
+    return distinctness(profiles, members, np.ones_like(members), subjects)
 
 
 def verdicts(*arguments, **settings):
@@ -137,6 +136,18 @@ def test_a_few_subjects_repeats_are_not_distinct():
 def test_a_gap_among_many_subjects_stands_whether_or_not_they_cross_it(subjects):
     side = np.arange(180) % 2 == 1
     assert verdicts(along(2 * side), side, subjects=subjects) == ["yes"]
+
+
+def test_too_few_subjects_leave_a_nested_gap_open_and_do_not_deny_it():
+    """Two niches lie side by side in one habitat. Among all samples, each looks like its tail."""
+    rng, group = np.random.default_rng(0), np.repeat(range(3), [60, 60, 120])
+    x = along(np.where(group == 2, -20, 0) + rng.normal(size=240))
+    x += 0.5 * np.outer(np.array([-1, 1, 0])[group], rng.choice([-1, 1], x.shape[1]))
+    profiles, patterns = make_profiles(study_of(x)).most_variable(), np.eye(3, dtype=bool)
+    distances = np.array([[0, 1, 9], [1, 0, 9], [9, 9, 0.0]])
+    for subjects, verdict in ((np.arange(240), "yes"), (np.arange(240) // 30, "cannot tell")):
+        found = find_gaps(profiles, subjects, group, distances, patterns)
+        assert [test.verdict for test, _ in found] == [verdict] * 3
 
 
 def test_a_set_fails_with_its_complement():

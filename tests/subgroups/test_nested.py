@@ -35,9 +35,7 @@ def test_niches_inside_habitats_at_both_levels():
     model = SubgroupDiscovery().fit(train)
     members = model.rows_.T
     within = members[:, model.parents_] | (model.parents_ < 0)
-    tests = distinctness(
-        make_profiles(study_of(train)).most_variable(), np.arange(len(train)), members, within
-    )
+    tests = distinctness(make_profiles(study_of(train)).most_variable(), members, within)
     assert {test.verdict for test in tests} == {"yes"} and depths(model.parents_).max() == 1
     for level, truth in (("fine", niche[1::2]), ("coarse", niche[1::2] // 2)):
         labels = model.set_params(level=level).predict(new)

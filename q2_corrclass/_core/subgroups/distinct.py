@@ -5,8 +5,7 @@ that no single cloud would leave. A cloud, be it bell-shaped, even or skewed, ha
 density along every line: the count between two places is at least the geometric mean of theirs.
 """
 
-from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -43,26 +42,19 @@ class Distinctness:
 
 
 def distinctness(
-    training: Profiles, subjects: Ints, members: Bools, within: Bools
+    training: Profiles, members: Bools, within: Bools, subjects: Ints | None = None
 ) -> tuple[Distinctness, ...]:
     """A verdict on each column of samples × sets, against the other samples of the same column of
-    `within`."""
+    `within`. Any `subjects` are counted in place of samples."""
     rows, found = training.examined, dict[int, Distinctness]()
-    profiles, subjects, members, within = (
-        training(rows),
-        subjects[rows],
-        members[rows],
-        within[rows],
-    )
+    profiles, members, within = training(rows), members[rows], within[rows]
     for among in {column.tobytes(): column for column in within.T}.values():
         sets = np.flatnonzero((within == among[:, None]).all(axis=0))
         size = members[among][:, sets].sum(axis=0)
         if len(sets := sets[(size > 1) & (size < among.sum() - 1)]):
-            cloud, tested = (
-                Cloud(profiles[among], training.profiler, len(rows)),
-                members[among][:, sets],
-            )
-            found |= dict(zip(sets, cloud.test_subjects(tested, subjects[among])))
+            who = None if subjects is None else subjects[rows[among]]
+            cloud = Cloud(profiles[among], training.profiler, len(rows), who)
+            found |= dict(zip(sets, cloud.test_together(members[among][:, sets])))
     untested = Distinctness("cannot tell", 0.0, 0.0)
     return tuple(found.get(index, untested) for index in range(members.shape[1]))
 
@@ -70,10 +62,11 @@ def distinctness(
 class Cloud:
     """Samples on the scale on which one population is one cloud, along their leading axes."""
 
-    def __init__(self, profiles: Floats, profiler: Profiler, studied: int) -> None:
+    def __init__(
+        self, profiles: Floats, profiler: Profiler, studied: int, subjects: Ints | None = None
+    ) -> None:
         """They are some of the `studied` samples, and get that part of the chance of an error."""
-        self.subjects: Ints | None = None  # if these are counted in place of samples
-        self.surcharge = 2 * np.log(studied / len(profiles))
+        self.subjects, self.surcharge = subjects, 2 * np.log(studied / len(profiles))
         self.profiles: Matrix = profiles.astype(np.float32, copy=False)
         self.scale = profiler.preparation.scale
         x, self.depth = self.scale.as_cloud(self.profiles, profiler.depth), profiler.depth
@@ -134,9 +127,8 @@ class Cloud:
                 near = self.test(inside[:, None], pair)[0]
                 found[index] = near if near.verdict == "no" else found[index]
         for index, rest in enumerate(find_rows(members.T, ~members.T)):
-            found[index] = (
-                found[rest] if rest >= 0 and found[rest].verdict == "no" else found[index]
-            )
+            if rest >= 0 and found[rest].verdict == "no":
+                found[index] = found[rest]
         distinct = np.array([each.verdict == "yes" for each in found], bool)
         for index in np.flatnonzero(~distinct).tolist():
             inside = members[:, index]
@@ -150,19 +142,6 @@ class Cloud:
             if least >= SUGGESTIVE:
                 found[index] = Distinctness("yes", least, found[index].separation, SUGGESTIVE)
         return found
-
-    def test_subjects(self, members: Bools, subjects: Ints) -> list[Distinctness]:
-        """As `test_together`, but a gap among repeats must also show among their subjects."""
-        found = self.test_together(members)
-        if np.bincount(subjects).max() == 1:
-            return found
-        cloud = copy(self)
-        cloud.subjects = subjects
-        again = [
-            test if test.verdict == "yes" else replace(test, verdict="cannot tell")
-            for test in cloud.test_together(members)
-        ]
-        return [second if first.verdict == "yes" else first for first, second in zip(found, again)]
 
     def _distance(self, first: Bools, second: Bools) -> float:
         return float(np.linalg.norm(self.points[first].mean(0) - self.points[second].mean(0)))
