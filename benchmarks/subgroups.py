@@ -6,7 +6,6 @@ Every method gets the same profiles (see docs/subgroups.md), so only the groupin
 """
 
 import argparse
-import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from unittest.mock import patch
@@ -240,18 +239,7 @@ def simulated(data: Path, first: int) -> Rows:
             yield from simulation(seed)
 
 
-def speed(data: Path, first: int) -> Rows:
-    for samples, features, effect, repeats in ((200, 500, 3, 10), (10_000, 5000, 1, 1)):
-        for seed in range(first, first + repeats):
-            x, start = (
-                simulations.survey(seed, samples, features, 3, effect)[0],
-                time.process_time(),
-            )
-            SubgroupDiscovery().fit(x)
-            yield f"{samples} × {features}: seconds", "corrclass", time.process_time() - start
-
-
-PARTS = {part.__name__: part for part in (recovery, novelty, clouds, held_out, simulated, speed)}
+PARTS = {part.__name__: part for part in (recovery, novelty, clouds, held_out, simulated)}
 
 
 def main() -> None:
