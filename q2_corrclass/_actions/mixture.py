@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .._core.mixture.description import find_types, for_resamples
+from .._core.mixture.description import describe_types, for_resamples
 from .._core.mixture.model import Mixture
 from .._core.splitters import Resamples
 from .subgroups import run_discovery
@@ -33,7 +33,7 @@ def type_communities(
     found = run_discovery(
         ctx,
         mixture,
-        lambda study: find_types(study, mixture),
+        lambda study, profiles: describe_types(study, mixture.fit(study), profiles),
         Resamples(resamples, random_state),
         table=table,
         taxonomy=taxonomy,

@@ -15,6 +15,7 @@ from .._core.subgroups import discovery
 from .._core.subgroups.biclusters import BiclusterList, SearchMethod, SearchSettings
 from .._core.subgroups.discovery import Discovery, GivenBiclusters
 from .._core.subgroups.model import CompositeSettings, Learner
+from .._core.subgroups.profiles import MAX_FEATURES, Profiles, make_profiles
 from .._core.subgroups.records import Assignment, FittedSubgroups
 from .inputs import (
     listed_in,
@@ -123,7 +124,7 @@ def discover_subgroups(
     found = run_discovery(
         ctx,
         how,
-        lambda study: discovery.discover(study, how),
+        lambda study, profiles: discovery.discover(study, how, profiles),
         Resamples(resamples, random_state),
         table=table,
         taxonomy=taxonomy,
@@ -133,6 +134,7 @@ def discover_subgroups(
         missing_samples=missing_samples,
         n_jobs=n_jobs,
         shares=shares,
+        max_features=max_features,
     )
     (heatmap,) = ctx.get_action("corrclass", "bicluster_heatmap")(
         table,
@@ -156,7 +158,7 @@ class Discovered(NamedTuple):
 def run_discovery(
     ctx: Any,
     method: Method,
-    fit: Callable[[Study], tuple[BiclusterList, FittedSubgroups]],
+    fit: Callable[[Study, Profiles], tuple[BiclusterList, FittedSubgroups]],
     resamples: Resamples,
     *,
     table: Any,
@@ -167,6 +169,7 @@ def run_discovery(
     missing_samples: str,
     n_jobs: int,
     shares: int | None,
+    max_features: int = MAX_FEATURES,
     refit: Callable[[FittedSubgroups], Method] | None = None,
 ) -> Discovered:
     """A pipeline that finds subgroups: `fit` on the whole study, and `method` on each resample.
@@ -185,11 +188,14 @@ def run_discovery(
         assessment = Assessment((Task("resamples", method, resamples),))
         return start(ctx, assessment, study, shares, **worker, **inputs)
 
-    resamples.trials(study, method)  # refuses at once a study that cannot be resampled
+    # These refuse a study that cannot be resampled or would not fit, before any worker starts.
+    resamples.trials(study, method)
+    profiles = make_profiles(study).most_variable(max_features)
     if not refit:
         results = resample(method, resamples)
     with running(n_jobs):
-        found, fitted = fit(study)
+        found, fitted = fit(study, profiles)
+    del profiles  # as large as the table
     if refit:
         results = resample(refit(fitted), resamples if found.items else Resamples(0))
     with running(n_jobs):

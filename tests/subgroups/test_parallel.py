@@ -6,6 +6,7 @@ import pytest
 import qiime2
 
 from q2_corrclass._core.assessment import Assessment
+from q2_corrclass._core.resources import MEMORY_VARIABLE
 from q2_corrclass._core.subgroups.records import Assignment
 
 
@@ -31,6 +32,13 @@ def test_workers_give_the_serial_result(
 
 def test_shares_and_threads_change_nothing(actions, table, found):
     assert_same(actions.discover_subgroups(table, shares=2, n_jobs=2).subgroups, found.subgroups)
+
+
+def test_what_cannot_fit_is_refused_before_any_share_starts(actions, table, monkeypatch):
+    monkeypatch.setattr(Assessment, "run", None)
+    monkeypatch.setenv(MEMORY_VARIABLE, "0.00001")
+    with pytest.raises(ValueError, match="Comparing 72 samples .* needs about .* max_features"):
+        actions.discover_subgroups(table, shares=2)
 
 
 def test_an_interrupted_run_resumes(actions, table, found, tmp_path, interrupt):

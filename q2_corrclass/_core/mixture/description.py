@@ -13,14 +13,9 @@ from ..subgroups.profiles import MAX_SAMPLES, Profiles, make_profiles
 from ..subgroups.protocol import patterns_of
 from ..subgroups.records import FittedSubgroups
 from ..subgroups.summary import summarise
-from .model import Mixture, MixtureModel, Refit
+from .model import MixtureModel, Refit
 
 MIN_MEMBERS = 50  # of each type that has them join the draw in which markers are found
-
-
-def find_types(study: Study, mixture: Mixture) -> tuple[BiclusterList, FittedSubgroups]:
-    profiles = make_profiles(study).most_variable()  # first, to refuse at once what cannot fit
-    return describe_types(study, mixture.fit(study), profiles)
 
 
 def describe_types(

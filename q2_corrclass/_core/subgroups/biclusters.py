@@ -89,9 +89,9 @@ class SearchSettings(Settings):
     n_biclusters: Annotated[int, Between(2, 100)] = 4
     random_state: Seed = 0
 
-    def find(self, study: Study) -> Biclusters:
+    def find(self, study: Study, training: Profiles | None = None) -> Biclusters:
         """Blocks of samples in which some features are raised."""
-        training = make_profiles(study).most_variable(self.max_features)
+        training = (training or make_profiles(study)).most_variable(self.max_features)
         profiles = training(training.examined)
         found: Search | Coclustering
         if self.method == "svd":

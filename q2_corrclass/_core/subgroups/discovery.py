@@ -12,7 +12,7 @@ from ..study import Study
 from ..table import Table
 from .biclusters import BiclusterList, SearchSettings
 from .model import CompositeModel, CompositeSettings, fit_composite
-from .profiles import make_profiles
+from .profiles import Profiles, make_profiles
 from .protocol import patterns_of
 from .records import Assignment, FittedSubgroups, Resample
 from .summary import summarise
@@ -39,13 +39,13 @@ class GivenBiclusters(Method):
         return fit_composite(study, self.biclusters.on(study.table), self.composite)
 
 
-def discover(study: Study, method: Discovery) -> tuple[BiclusterList, FittedSubgroups]:
-    search, found = method.search, method.search.find(study)
-    model, named = (
-        fit_composite(study, found, method.composite),
-        BiclusterList.of(found, study.table),
-    )
-    return named, summarise(study, model, named, search.method, search, profiles=found.profiles)
+def discover(
+    study: Study, method: Discovery, profiles: Profiles
+) -> tuple[BiclusterList, FittedSubgroups]:
+    search, found = method.search, method.search.find(study, profiles)
+    model = fit_composite(study, found, method.composite)
+    named = BiclusterList.of(found, study.table)
+    return named, summarise(study, model, named, search.method, search, profiles=profiles)
 
 
 def fit_subgroups(study: Study, method: GivenBiclusters) -> FittedSubgroups:
