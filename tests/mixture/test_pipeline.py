@@ -76,6 +76,7 @@ def test_the_types_of_a_gradient_are_not_distinct(actions, page_text):
     table = table_artifact(nulls.as_proportions(x), "RelativeFrequency")
     result = actions.type_communities(table, **QUICK | {"resamples": 0})
     assert len(verdicts(result)) > 1 and "yes" not in verdicts(result)
+    assert "No community type was shown to be distinct." in page_text(result.report)
     assert "detection limit" in page_text(result.report)
 
 

@@ -33,7 +33,7 @@ class Checks:
         self.unstable = [
             g
             for g in majors
-            if self.stability.size and self.stability[:, g].mean().round(2) < STABLE
+            if self.stability.size and self.stability[:, g].mean().round(3) < STABLE
         ]
 
         self.depths: list[Floats] = []
@@ -46,7 +46,7 @@ class Checks:
         self.follow_depth = [
             group
             for group, (auc, p) in tests.items()
-            if round(max(auc, 1 - auc), 2) >= DEPTH_AUC and p < DEPTH_ERROR_RATE / len(majors)
+            if round(max(auc, 1 - auc), 3) >= DEPTH_AUC and p < DEPTH_ERROR_RATE / len(majors)
         ]
 
         self.failed = _failed(record)
@@ -64,7 +64,7 @@ class Checks:
 
 def _depth_test(inside: Floats, outside: Floats) -> tuple[float, float]:
     test = stats.mannwhitneyu(inside, outside)
-    return round(test.statistic / len(inside) / len(outside), 2), test.pvalue
+    return round(test.statistic / len(inside) / len(outside), 3), test.pvalue
 
 
 def _failed(record: Assignment) -> Bools:

@@ -35,8 +35,8 @@ def conclude(record: Assignment, checks: Checks, known: KnownGroups | None) -> l
         least = min(FAILED, record.summary.depth)
         text = (
             f"Of the {count(len(inside), 'sample')} with under {least:.0f} reads, {inside.sum():,} "
-            f"gather in {_named(record, groups)}. So few reads miss most markers, and cannot place "
-            "a sample. Filter such samples out before comparing the subgroups."
+            f"gather in {_named(record, groups)}. That is too few reads to place a sample, so "
+            "filter such samples out before comparing the subgroups."
         )
         found.append(Finding("failed libraries", "yes", text, "caveat"))
     if record.summary.method == "svd" and len(record.summary.biclusters) >= MAX_BICLUSTERS:
@@ -164,13 +164,13 @@ def _headline(record: Assignment) -> Finding:
     verdict: Verdict = "yes"
     where = "" if record.ids.isin(summary.training.samples).all() else " in the training samples"
     distinct, unsure = _having(record, "yes"), _having(record, "cannot tell")
+    how = ", counting each subject once" * summary.by_subject
+    undecided = f" Too close to call{how}: {_named(record, unsure)}." if unsure else ""
     if distinct and len(distinct) == record.majors:
         text += f" Each is distinct{where}: a gap parts it from the others."
     elif distinct:
         which = _named(record, distinct) if len(distinct) <= SHOWN else f"{len(distinct)} of them"
-        text += f" Distinct{where}, with a gap around each: {which}."
-        if unsure:
-            text += f" Too close to call: {_named(record, unsure)}."
+        text += f" Distinct{where}, with a gap around each: {which}.{undecided}"
     elif unions := [
         sorted({g, *p.together}) for g, p in enumerate(summary.portraits) if p.together
     ]:
@@ -180,10 +180,8 @@ def _headline(record: Assignment) -> Finding:
             f"{_named(record, smallest)}, taken together, from the rest. {text}"
         )
     elif len(unsure) < record.majors:
-        verdict, text = (
-            "no",
-            f"No distinct subgroups were found. {text} No gap was shown between any.",
-        )
+        verdict = "no"
+        text = f"No {noun} was shown to be distinct{where}. {text}{undecided}"
     else:
         verdict = "cannot tell"
         text = f"Whether any subgroup is distinct cannot be told: {_untested(record)}. {text}"

@@ -35,7 +35,7 @@ def columns(record: Assignment, checks: Checks) -> dict[str, Any]:
     columns: dict[str, Any] = {"subjects": checks.subjects} if checks.subjects else {}
     groups = range(len(record.names))
     if checks.stability.size and len(checks.majors):
-        means = checks.stability.mean(axis=0).round(2)
+        means = checks.stability.mean(axis=0).round(3)
         columns["stability"] = np.r_[means, np.full(len(groups) - len(means), np.nan)]
     if checks.depths:
         medians = [np.median(depths) if len(depths) else np.nan for depths in checks.depths]
