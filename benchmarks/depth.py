@@ -72,7 +72,7 @@ def on_tasks(data, repeats=5):
             shallow = at_a_tenth(study, np.random.default_rng(seed))
             for title, settings in (("", DEFAULT), (", unmatched", UNMATCHED)):
                 settings = replace(settings, random_state=seed)
-                matched, reads_kept = settings.matched(study)
+                matched = settings.matched(study)
                 found = np.empty((3, len(study), labels.max() + 1))
                 for out in (folds == fold for fold in np.unique(folds)):
                     model = settings.fit(study.rows(~out))
@@ -82,7 +82,7 @@ def on_tasks(data, repeats=5):
                 row["AUC" + title] = scored[0]["AUC"]
                 row["accuracy" + title] = scored[1]["balanced accuracy"]
                 row["at a tenth" + title] = scored[2]["balanced accuracy"]
-                row.setdefault("reads kept", reads_kept)
+                row.setdefault("reads kept", matched.reads_kept)
             rows.append(row)
     table = pd.DataFrame(rows).groupby("task", sort=False).mean()
     table.loc["mean of the real tasks"] = table.loc[list(studies)].mean()
@@ -131,7 +131,7 @@ def cohorts(data, repeats=5):
                     (x, None),
                     (x, whole),
                     (x, labels[out]),
-                    (settings.as_scored(study, out), whole),
+                    (settings.matched(study).x[out], whole),
                 )
             )
             scored, thinned = (scores(labels[out], each.scores) for each in (centred, matched))

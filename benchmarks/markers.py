@@ -90,7 +90,7 @@ def panels(data):
             }
             row = {label: held_out_auc(study, each, folds) for label, each in methods.items()}
             assigned = folds.assign(study)
-            matched = ClassifierSettings().matched(study)[0].x.toarray()
+            matched = ClassifierSettings().matched(study).x.toarray()
             for suffix, cells in (("", matched), (", unmatched", x)):
                 scores = np.empty((len(x), 2))
                 for out in (assigned == fold for fold in np.unique(assigned)):

@@ -7,22 +7,24 @@ from typing import Annotated
 
 import numpy as np
 
-from .arrays import Bools, Ints
+from .arrays import Bools, Floats, Ints
 from .model import Method, Prediction
 from .resources import map_threads
 from .schema import stored
 from .settings import Settings
 from .study import Study
+from .table import Groups
 
 
 @stored("result")
 @dataclass(frozen=True)
 class Result:
-    """Of one trial: the study's rows that were held out, and a prediction or only a score."""
+    """Of one trial: the study's rows that were held out, and a prediction or only some scores."""
 
     held_out: Annotated[Ints, None]
     prediction: Prediction | None = None
-    score: float | None = None
+    score: float | None = None  # in older parts, in place of `scores`
+    scores: Annotated[Floats, None] | None = None
 
 
 Trial = Callable[[], Result]
@@ -41,17 +43,22 @@ def hold_out(study: Study, method: Method, out: Bools, predict_all: bool = False
 
     A batch that is new to the model is centred on itself, as it would be in use.
     """
-    trained = study.apart_from(out)
-    training = study.rows(trained)
-    model, batches = method.fit(training), None
+    study = method.matched(study)
+    model = method.fit_lean(study.rows(study.apart_from(out)))
     if predict_all:
         return Result(np.flatnonzero(out), model.predict_matched(study.x, every=True))
-    if study.batches and model.can_centre and method.centres_batches(training):
-        codes = study.batches.codes
-        new = np.where(np.isin(codes, codes[trained]), -1, codes)[out]
-        batches = replace(study.batches, codes=new) if new.max() >= 0 else None
-    x = method.as_scored(study, out)
-    return Result(np.flatnonzero(out), model.predict_matched(x, every=True, batches=batches))
+    batches = new_batches(study, method, out) if model.can_centre else None
+    return Result(np.flatnonzero(out), model.predict_matched(study.x[out], True, batches))
+
+
+def new_batches(study: Study, method: Method, out: Bools) -> Groups | None:
+    """The batches of the held-out samples, if any is to be centred; the others are blank."""
+    if study.batches is None:
+        return None
+    codes, trained = study.batches.codes, study.apart_from(out)
+    new = np.where(np.isin(codes, codes[trained]), -1, codes)[out]
+    centred = new.max() >= 0 and method.centres_batches(study.rows(trained))
+    return replace(study.batches, codes=new) if centred else None
 
 
 def pooled(results: Iterable[Result], samples: int) -> Prediction:

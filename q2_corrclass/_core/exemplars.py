@@ -6,7 +6,18 @@ from typing import Annotated
 
 import numpy as np
 
-from .arrays import Bools, Floats, Ints, Matrix, as_csr, cell_rows, check_codes, dense, row_squares
+from .arrays import (
+    Bools,
+    Floats,
+    Ints,
+    Matrix,
+    as_csr,
+    cell_rows,
+    check_codes,
+    dense,
+    row_blocks,
+    row_squares,
+)
 from .novelty import ROUNDING, nearest_mean, outlying
 from .order import at_most
 from .preparation.rarefying import common_depth
@@ -122,39 +133,80 @@ class Exemplars:
         )
 
 
-def fit_exemplars(
-    x: Matrix, scale: Scale, order: Ints, groups: Ints, subjects: Ints, classes: bool = False
-) -> Exemplars:
-    """`order` is the rows in an order set by content. Each is compared with other subjects only.
+def fit_exemplars(x: Matrix, scale: Scale, order: Ints, groups: Ints, subjects: Ints) -> Exemplars:
+    """Of groups that were found."""
+    return Calibration(x, scale, order, groups, subjects).exemplars()
 
-    Groups that are the user's `classes` may each be as broad as it is. Those that were found share
-    one limit, since the broadest of them collects the strays, and would let any newcomer in.
+
+class Calibration:
+    """Exemplars, and how far training samples are from those of other subjects than their own.
+
+    `order` is the rows in an order set by content. Groups that are the user's `classes` may each be
+    as broad as it is. Those that were found share one limit, since the broadest of them collects
+    the strays, and would let any newcomer in.
     """
-    reads = scale.reads(x)
-    deep = reads >= common_depth(reads)
-    drawn = _draw(order, groups, deep)
-    chosen, tried = np.concatenate(drawn), at_most(order[deep[order]], MAX_CALIBRATION)
-    rows, own, near = np.r_[tried, chosen[~np.isin(chosen, tried)]], [], []
-    for each in drawn:
-        same = subjects[rows][:, None] == subjects[each]
-        if same.all(axis=1).any():  # one subject's repeats can only be compared with one another
-            same = (rows[:, None] == each) & (len(each) > 1)
-        own.append(same)
-        others = len(each) - same.sum(axis=1).max()
-        near.append(min(int(np.ceil(MOST * others)), others if classes else NEAR))
-    measure, group = Measure.fit(x, scale, chosen), np.arange(len(drawn)).repeat([*map(len, drawn)])
-    fitted = Exemplars(
-        measure, *measure.points(x[chosen]), group, np.array(near), np.ones(len(near))
-    )
-    distances = measure.distances(x[rows], fitted.points, fitted.squares)
-    distances = fitted.to_groups(np.where(np.hstack(own), np.inf, distances))
-    nearest, limits = distances[: len(tried)].min(axis=1), []
-    for column, each in zip(distances.T, drawn):
-        held_out = column[groups[rows] == groups[each[0]]]
-        own_kind = held_out if classes or len(held_out) >= LEAST_EXEMPLARS / 2 else nearest
-        pool, alarms = (held_out, CLASS_ALARMS) if classes else (nearest, FALSE_ALARMS)
-        limits.append(_limit(pool, alarms, own_kind, scale))
-    return replace(fitted, limits=np.array(limits))
+
+    def __init__(
+        self,
+        x: Matrix,
+        scale: Scale,
+        order: Ints,
+        groups: Ints,
+        subjects: Ints,
+        classes: bool = False,
+    ) -> None:
+        self.x, self.groups, self.subjects, self.classes = x, groups, subjects, classes
+        reads = scale.reads(x)
+        deep = reads >= common_depth(reads)
+        self.drawn = _draw(order, groups, deep)
+        chosen, tried = np.concatenate(self.drawn), at_most(order[deep[order]], MAX_CALIBRATION)
+        self.rows, self.tried = np.r_[tried, chosen[~np.isin(chosen, tried)]], len(tried)
+        near = []
+        for each in self.drawn:
+            others = len(each) - self._own(each, each).sum(axis=1).max()
+            near.append(min(int(np.ceil(MOST * others)), others if classes else NEAR))
+        measure = Measure.fit(x, scale, chosen)
+        group = np.arange(len(near)).repeat([*map(len, self.drawn)])
+        self.unlimited = Exemplars(
+            measure, *measure.points(x[chosen]), group, np.array(near), np.ones(len(near))
+        )
+        self.distances = self._distances(self.rows)
+
+    def exemplars(self) -> Exemplars:
+        return replace(self.unlimited, limits=self._limits(np.ones(len(self.rows), bool)))
+
+    def held_out(self, folds: Ints) -> Floats:
+        """The novelty of every training sample, against limits that the other folds set."""
+        distances = np.empty((len(folds), len(self.drawn)))
+        distances[self.rows], rest = self.distances, np.setdiff1d(np.arange(len(folds)), self.rows)
+        for block in row_blocks(len(rest), MAX_FEATURES):
+            distances[rest[block]] = self._distances(rest[block])
+        for fold in np.unique(folds):
+            distances[folds == fold] /= self._limits(folds[self.rows] != fold)
+        return distances.min(axis=1)
+
+    def _own(self, rows: Ints, exemplars: Ints) -> Bools:
+        """One subject's repeats, if they are all the exemplars, are compared with one another."""
+        subjects = self.subjects[exemplars]
+        if (subjects == subjects[0]).all():
+            return (rows[:, None] == exemplars) & (len(exemplars) > 1)
+        return self.subjects[rows][:, None] == subjects
+
+    def _distances(self, rows: Ints) -> Floats:
+        fitted = self.unlimited
+        distances = fitted.measure.distances(self.x[rows], fitted.points, fitted.squares)
+        distances[np.hstack([self._own(rows, each) for each in self.drawn])] = np.inf
+        return fitted.to_groups(distances)
+
+    def _limits(self, used: Bools) -> Floats:
+        nearest, limits = self.distances[: self.tried][used[: self.tried]].min(axis=1), []
+        for column, each in zip(self.distances.T, self.drawn):
+            members = self.groups[self.rows] == self.groups[each[0]]
+            held_out = column[members & used if (members & used).any() else members]
+            own_kind = held_out if self.classes or len(held_out) >= LEAST_EXEMPLARS / 2 else nearest
+            pool, alarms = (held_out, CLASS_ALARMS) if self.classes else (nearest, FALSE_ALARMS)
+            limits.append(_limit(pool, alarms, own_kind, self.unlimited.measure.scale))
+        return np.array(limits)
 
 
 def _draw(order: Ints, groups: Ints, deep: Bools) -> list[Ints]:

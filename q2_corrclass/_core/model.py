@@ -134,6 +134,15 @@ class Method(Settings, ABC):
         """Whether a model of this study should centre a batch that it was not trained on."""
         return False
 
-    def as_scored(self, study: Study, rows: Bools) -> Matrix:
-        """These of the study's samples, as they are given to a model that did not train on them."""
-        return study.x[rows]
+    def matched(self, study: Study) -> Study:
+        """The study as its samples are trained on and scored."""
+        return study
+
+    def fit_lean(self, study: Study) -> Model:
+        """A model that only has to score held-out samples, and need not tell unlike ones."""
+        return self.fit(study)
+
+    def relabelled(self, study: Study, new: Matrix, labellings: Ints) -> list[Floats]:
+        """The scores of `new` samples, by a model of the study under each row of labels."""
+        models = (self.fit_lean(study.with_labels(labels)) for labels in labellings)
+        return [model.predict_matched(new, every=True).scores for model in models]

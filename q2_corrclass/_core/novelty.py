@@ -48,7 +48,7 @@ class Neighbourhood:
 
 
 def nearest_mean(distances: Floats, count: int) -> Floats:
-    return np.partition(distances, count - 1, axis=1)[:, :count].mean(axis=1)
+    return np.sort(distances, axis=1)[:, :count].mean(axis=1)
 
 
 def outlying(values: Floats) -> float:

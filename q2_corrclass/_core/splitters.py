@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from typing import Annotated
 
 import numpy as np
 
 from .._text import count
 from .arrays import Bools, Ints
-from .assessment import Result, Splitter, Trial, hold_out, pooled
+from .assessment import Result, Splitter, Trial, hold_out, new_batches, pooled
 from .folds import assign_folds, class_counts
 from .model import Method, Prediction
 from .schema import stored
@@ -19,6 +20,8 @@ from .study import Study
 QUARTERS = 4  # a resample holds out one; leaving out less would make any subgroup look stable
 MAX_COHORTS = 12  # each costs a cross-validation, and a larger matrix is not read
 LEAST_IN_COHORT = 10  # subjects of each class: an AUC among fewer is mostly noise
+DISTINCT = 100  # shuffles: if no two of so many are equal, there are thousands to draw from
+LEAST_TRIALS, MOST_SHUFFLES = 6, 100  # shuffles are dealt to enough trials, with at most so many
 
 
 @stored("folds")
@@ -92,26 +95,53 @@ class SingleBatches(Splitter):
         return Result(np.arange(len(study)), Prediction(whole.scores, whole.status, whole.novelty))
 
 
-@stored("shuffles")
+@stored("shuffled-folds")
 @dataclass(frozen=True)
 class Shuffles(Splitter):
-    """The whole cross-validation again on shuffled labels. Only each one's AUC is kept."""
+    """The whole cross-validation again on shuffled labels. Only each one's AUC is kept.
+
+    Labels are shuffled within the folds, so that what a fit learns without labels serves many
+    shuffles. A study too small for that to give enough variety has its folds dealt anew for each.
+    """
 
     folds: Folds
     permutations: Annotated[int, Between(0, 9999)] = 0
 
     def trials(self, study: Study, method: Method) -> list[Trial]:
-        return [partial(self._run, study, method, number) for number in range(self.permutations)]
+        numbers = range(self.permutations)
+        if not numbers:
+            return []
+        assigned = self.folds.assign(study)
+        drawn = islice(study.shuffles(np.random.default_rng(0), assigned), DISTINCT)
+        varied = len({labels.tobytes() for labels in drawn}) == DISTINCT
+        centred = any(new_batches(study, method, out) for out in _members(assigned))
+        if centred or not varied:
+            return [partial(self._anew, study, method, number) for number in numbers]
+        step = min(MOST_SHUFFLES, -(-self.permutations // LEAST_TRIALS))
+        blocks = (numbers[start : start + step] for start in numbers[::step])
+        return [partial(self._within, study, method, assigned, block) for block in blocks]
 
-    def _run(self, study: Study, method: Method, number: int) -> Result:
+    def _shuffle(self, study: Study, number: int, within: Ints | None = None) -> Ints:
         rng = np.random.default_rng([self.folds.random_state, number])
-        labels = next(study.shuffles(rng))
-        study = replace(study, labels=replace(study.labels, codes=labels))
+        return next(study.shuffles(rng, within))
+
+    def _anew(self, study: Study, method: Method, number: int) -> Result:
+        study = method.matched(study).with_labels(self._shuffle(study, number))
         folds, score = _members(self.folds.assign(study)), 1.0
         if _learnable(study, method, folds):  # or else it counts as perfect, which raises p
             found = pooled((hold_out(study, method, out) for out in folds), len(study))
-            score = auc(labels, found.scores)
-        return Result(np.empty(0, np.int64), score=score)
+            score = auc(study.labels.codes, found.scores)
+        return Result(np.empty(0, np.int64), scores=np.array([score]))
+
+    def _within(self, study: Study, method: Method, assigned: Ints, numbers: range) -> Result:
+        study = method.matched(study)
+        labellings = np.array([self._shuffle(study, number, assigned) for number in numbers])
+        found = np.empty((len(numbers), len(study), len(study.labels.names)), np.float32)
+        for out in _members(assigned):
+            trained = study.apart_from(out)
+            training = study.rows(trained)
+            found[:, out] = method.relabelled(training, study.x[out], labellings[:, trained])
+        return Result(np.empty(0, np.int64), scores=np.array([*map(auc, labellings, found)]))
 
 
 @stored("resamples")

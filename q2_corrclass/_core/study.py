@@ -1,8 +1,8 @@
 """The samples that are learned from, checked in one way for every action and estimator."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Annotated
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,8 @@ from .preparation.matching import Preparation
 from .preparation.scale import Scale
 from .schema import check_names, stored
 from .table import Groups, Table
+
+Found = TypeVar("Found")
 
 MAX_CLASSES = 100  # time and memory grow with samples × classes; more is rarely a real grouping
 MAX_BATCHES = 100  # each costs a fit
@@ -85,6 +87,27 @@ class Study:
     unlisted: tuple[str, ...] = ()
     fingerprints: Ints | None = None  # as in `TrainingSet`
     aliases: tuple[str, ...] = ()
+    reads_kept: float | None = None  # the fraction left, once the classes' depths are matched
+    _known: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def once(self, name: Hashable, work: Callable[[], Found]) -> Found:
+        """What several steps need of this very study is worked out for the first of them."""
+        if name not in self._known:
+            self._known[name] = work()
+        return self._known[name]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_known": {}}
+
+    def at_matched_depth(self, seed: int, strata: Ints | None) -> "Study":
+        """With the classes sequenced alike. Such a study, or part of it, is not thinned again."""
+
+        def match() -> "Study":
+            rng = np.random.default_rng(seed)
+            x, kept = self.scale.at_matched_depth(self.x, self.labels.codes, rng, strata)
+            return replace(self, table=replace(self.table, x=x), reads_kept=kept)
+
+        return self if self.reads_kept is not None else self.once(("matched", seed), match)
 
     @property
     def x(self) -> Matrix:
@@ -117,13 +140,17 @@ class Study:
                 return batches
         return self.subjects
 
-    def shuffles(self, rng: np.random.Generator) -> Iterator[Ints]:
-        """Labels as they could have fallen if classes meant nothing, without end. Whole units
-        trade classes and, unless batches are the units, only within their batch."""
-        units = self.units
-        within = self.batches.codes if self.batches and units is self.subjects else None
+    def shuffles(self, rng: np.random.Generator, folds: Ints | None = None) -> Iterator[Ints]:
+        """Labels as they could have fallen if classes meant nothing, without end. Whole units trade
+        classes, only within any `folds` and, unless batches are the units, within their batch."""
+        units, within = self.units, np.zeros(len(self), np.int64) if folds is None else folds
+        if self.batches and units is self.subjects:
+            within = within * len(self.batches.names) + self.batches.codes
         while True:
             yield shuffle_labels(self.labels.codes, units.codes, rng, within)
+
+    def with_labels(self, codes: Ints) -> "Study":
+        return replace(self, labels=replace(self.labels, codes=codes))
 
     def __len__(self) -> int:
         return len(self.table.samples)
@@ -237,6 +264,7 @@ def require_filled(groups: Groups, samples: pd.Index) -> None:
     blank = samples[groups.codes < 0]
     if len(blank):
         raise ValueError(
-            f"Column '{groups.column}' is blank for {count(len(blank), 'sample')}: {some(blank)}. "
-            "Fill these cells in; a sample that belongs with no other needs a value of its own."
+            f"Column '{groups.column}' is blank, or has a term such as 'NA', for "
+            f"{count(len(blank), 'sample')}: {some(blank)}. Fill these cells in; a sample that "
+            "belongs with no other needs a value of its own."
         )

@@ -83,6 +83,7 @@ def test_ranks_are_mid_ranks():
     )
     present = (x > 2).astype(float)
     expected = (stats.rankdata(present, axis=0) - 0.5) / 300 - 0.5
+    expected /= (expected.std(axis=0) * np.sqrt(12)) ** 0.5  # halfway to the spread without ties
     np.testing.assert_allclose(fit_ranks(sparse.csr_matrix(present), Presence())[1], expected)
 
 
@@ -93,10 +94,14 @@ def test_ridge_is_a_gaussian_process_with_a_subject_effect():
     same = subjects[:, None] == subjects
     noise = similarity.RIDGE * (np.eye(24) + same * SUBJECT_CORRELATION / (1 - SUBJECT_CORRELATION))
     expected = kernel @ np.linalg.solve(kernel + noise, np.eye(2)[labels] - 0.5)
-    found = kernel @ similarity.fit_ridge(
-        kernel, similarity.RIDGE * kernel, labels, subjects, sample_weights(labels, subjects)
+    out, weights = subjects % 4 == 0, sample_weights(labels, subjects)
+    without, whole = similarity.fit_ridges(
+        kernel, similarity.RIDGE * kernel, labels, subjects, weights, out[None]
     )
-    np.testing.assert_allclose(found, expected, atol=2e-3)
+    np.testing.assert_allclose(kernel @ whole, expected, atol=2e-3)
+    rest = (kernel + noise)[~out][:, ~out]
+    expected = kernel[:, ~out] @ np.linalg.solve(rest, np.eye(2)[labels[~out]] - 0.5)
+    np.testing.assert_allclose(kernel @ without, expected, atol=2e-3)
 
 
 def test_structure_is_a_gaussian_likelihood():

@@ -82,7 +82,8 @@ def test_a_real_difference_survives_matching():
 def test_matching_only_removes_reads_and_says_how_many():
     x, labels = nulls.depth_only(POPULATION, np.random.default_rng(0))
     study = study_of(x, labels)
-    matched, kept = ClassifierSettings().matched(study)
+    matched = ClassifierSettings().matched(study)
+    kept = matched.reads_kept
     thinned = matched.x.toarray()
     assert (thinned <= x).all() and (thinned == x)[labels == 1].all()
     found, wanted = (np.sort(thinned[labels == label].sum(axis=1)) for label in (0, 1))
@@ -103,7 +104,7 @@ def test_matching_only_removes_reads_and_says_how_many():
 def test_what_is_not_matched(settings, prepare):
     x, labels = nulls.depth_only(POPULATION, np.random.default_rng(0), size=20)
     study = study_of(prepare(x), labels)
-    assert settings.matched(study)[0] is study and settings.fit(study).reads_kept is None
+    assert settings.matched(study) is study and settings.fit(study).reads_kept is None
 
 
 def test_one_feature_has_no_proportion_to_learn_from():

@@ -5,15 +5,11 @@ from typing import Annotated
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats
 from ..schema import stored
-from .linear_algebra import class_means, leading_axes
+from .linear_algebra import Components
 
-AXES = 20  # the pooled covariance is these leading axes over an even floor...
-FLOOR = 2.0  # ...this many times what noise would give; a high one carries over to new cohorts
-SURE_SIGNAL = 9  # a feature three standard errors apart gets half the weight of a sure marker...
-NO_SIGNAL = 0.2  # ...and one that shows nothing keeps this much, since weak effects add up
-VARIANCE_FLOOR = 0.1  # of the mean variance: keeps the rarest features from being blown up
+SHARPNESS = 2  # the power of its signal by which a feature counts
 TINY = 1e-12
 
 
@@ -24,30 +20,33 @@ class Abundance:
     intercepts: Annotated[Floats, "classes"]
 
     def __call__(self, ranks: Floats) -> Floats:
-        return ranks @ self.slopes + self.intercepts
+        return ranks @ self.slopes.astype(ranks.dtype) + self.intercepts
 
 
-def fit_abundance(ranks: Floats, labels: Ints, weights: Floats) -> Abundance:
-    """Features are stretched by their own signal, so that a few markers are not lost among many."""
-    means = class_means(ranks, labels, weights)
-    noise = means[labels]
-    noise -= ranks
-    noise *= np.sqrt(weights / weights.sum())[:, None].astype(noise.dtype)
-    within = np.einsum("ij,ij->j", noise, noise)
-    signal = shift_signal(means, within, weights.sum())
-    trust = (signal**2 + NO_SIGNAL * SURE_SIGNAL**2) / (signal**2 + SURE_SIGNAL**2)
-    stretch = np.sqrt(trust / (within + VARIANCE_FLOOR * within.mean() + TINY))
-    noise *= stretch
-    values, axes = leading_axes(noise, AXES, refinements=1)
-    floor = FLOOR * within @ stretch**2 * (1 / len(stretch) + 1 / weights.sum()) + TINY
-    centre = means.mean(axis=0)
-    shifts = (means - centre) * stretch
-    slopes = (shifts - shifts @ axes.T * (values / (values + floor)) @ axes) / floor
-    intercepts = -(slopes * stretch) @ centre - (slopes * shifts).sum(axis=1) / 2
-    return Abundance((slopes * stretch).T, intercepts)
+def fit_abundances(means: Floats, samples: Floats, ranks: Components) -> list[Abundance]:
+    """One for each fit, from its class means (fits × classes × features) and number of samples.
+
+    It is a ridge regression whose prior gives a feature room by its own signal, so that a few
+    markers are not lost among many. Only the leading axes of the noise are allowed for.
+    """
+    centres, samples = means.mean(axis=1, keepdims=True), samples[:, None]
+    shifts, variances = means - centres, ranks.variances + TINY
+    room = 1 + shift_signal(means, variances, samples) ** SHARPNESS
+    total = room.sum(axis=1, keepdims=True)
+    floor = (room**2).sum(axis=1, keepdims=True) / total + total / samples
+    prior = (room / floor / variances)[:, None]
+    # How each feature goes with each axis, within classes.
+    along = (shifts @ ranks.axes.T).transpose(0, 2, 1) / means.shape[1]
+    loadings = ranks.axes * ranks.values[:, None] - along @ shifts
+    weighted = loadings * prior
+    system = (weighted + ranks.axes) @ loadings.transpose(0, 2, 1) + TINY * np.eye(len(ranks.axes))
+    noise = np.linalg.solve(system, weighted @ shifts.transpose(0, 2, 1))
+    slopes = shifts * prior - noise.transpose(0, 2, 1) @ weighted
+    intercepts = -(slopes * (centres + shifts / 2)).sum(axis=2)
+    return [Abundance(each.T, offsets) for each, offsets in zip(slopes, intercepts)]
 
 
-def shift_signal(means: Floats, within: Floats, samples: float) -> Floats:
+def shift_signal(means: Floats, within: Floats, samples: Floats | float) -> Floats:
     """Each feature's variance between classes, as a multiple of what chance would give."""
-    between = means.var(axis=0)
-    return samples * between / (between + within + TINY) / (len(means) - 1)
+    between = means.var(axis=-2)
+    return samples * between / (between + within + TINY) / (means.shape[-2] - 1)

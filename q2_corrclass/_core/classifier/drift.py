@@ -46,7 +46,17 @@ class Drift:
         found.move(_between(self.depths, depths), self.corrections)
 
 
-def fit_drift(x: Matrix, found: Coordinates, axes: Axes, weights: Floats, seed: int) -> Drift:
+def measure(x: Matrix, axes: Axes, drift: Drift | None) -> Coordinates:
+    """New samples' coordinates, with any drift undone."""
+    if drift is None:
+        return axes(x)
+    x = drift.within_reach(x, axes.scale)
+    found = axes(x)
+    drift.correct(found, axes.scale.reads(x))
+    return found
+
+
+def fit_drift(x: Matrix, found: Coordinates, axes: Axes, seed: int) -> Drift:
     """Regress the moves of thinned copies on the depths that they went from and to."""
     reads = axes.scale.as_reads(x)
     depths, keys, detection = row_sums(reads), column_keys(reads), Detection.fit(reads)
@@ -60,11 +70,10 @@ def fit_drift(x: Matrix, found: Coordinates, axes: Axes, weights: Floats, seed: 
     knots = np.geomspace(np.clip(np.median(depths) * LEAST_KEPT, 1, deepest / 2), deepest, KNOTS)
     at_own = _between(knots, depths)
     steps = _between(knots, axes.scale.reads(copies)) - at_own[rows]
-    weighted = steps.T * (weights / weights.mean())[rows]
-    bends, usual = np.diff(np.eye(KNOTS), 2, axis=0), np.average(at_own, 0, weights)
+    bends, usual = np.diff(np.eye(KNOTS), 2, axis=0), at_own.mean(axis=0)
     # Only differences are seen, so the mean correction of the training samples is set to zero.
-    system = weighted @ steps + SMOOTHING * bends.T @ bends + np.outer(usual, usual)
-    solver = np.linalg.solve(system + 1e-6 * np.eye(KNOTS), weighted)
+    system = steps.T @ steps + SMOOTHING * bends.T @ bends + np.outer(usual, usual)
+    solver = np.linalg.solve(system + 1e-6 * np.eye(KNOTS), steps.T)
     by_sample = np.array([np.bincount(rows, each, len(depths)) for each in solver], float)
     return Drift(knots, found.mixed(by_sample) + axes(copies).mixed(-solver), keys, detection)
 

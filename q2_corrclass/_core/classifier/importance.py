@@ -126,7 +126,7 @@ class _Shifts(NamedTuple):
 
 def _shifts(study: Study, settings: ClassifierSettings, parts: list[Bools]) -> _Shifts:
     settings, width = settings.calibrated(), study.x.shape[1]
-    matched = settings.matched(study)[0]
+    matched = settings.matched(study)
     kept = settings.choose_features(matched)[0]
     found = _mean_ranks(Ranking(measured(matched.x, kept, study.scale)), study, parts)
     excess, highest = np.zeros((len(parts), width)), np.full(width, -1)

@@ -1,11 +1,28 @@
 """Leading principal axes, and weighted class means."""
 
+from typing import NamedTuple
+
 import numpy as np
+from scipy.linalg import eigh, qr
 
 from ..arrays import Floats, Ints
-from ..distortion import spectrum
+from ..distortion import RANK_TOLERANCE
 
 SPARE_AXES = 5  # searching for a few more axes than are wanted makes the wanted ones accurate
+
+
+class Components(NamedTuple):
+    """Of a centred table: its leading axes as rows, their variances, and those of its features."""
+
+    axes: Floats
+    values: Floats
+    variances: Floats
+
+
+def components(centred: Floats, count: int) -> Components:
+    values, axes = leading_axes(centred, count, refinements=2)
+    squares = np.einsum("ij,ij->j", centred, centred).astype(float)
+    return Components(axes, values / len(centred), squares / len(centred))
 
 
 def leading_axes(rows: Floats, count: int, refinements: int) -> tuple[Floats, Floats]:
@@ -17,12 +34,18 @@ def leading_axes(rows: Floats, count: int, refinements: int) -> tuple[Floats, Fl
     if min(rows.shape) > width:
         basis = np.random.default_rng(0).standard_normal((len(rows), width)).astype(rows.dtype)
         for _ in range(refinements):
-            basis = np.linalg.qr(rows @ (basis.T @ rows).T)[0]
+            basis = qr(rows @ (basis.T @ rows).T, mode="economic", check_finite=False)[0]
         rows = basis.T @ rows
-    values, axes = spectrum(rows.astype(float))
-    return values[:count], axes[:count]
+    rows = rows.astype(float)
+    if len(rows) > width:  # then there are few features
+        rows = qr(rows, mode="economic", check_finite=False)[1]
+    values, mixes = eigh(rows @ rows.T, check_finite=False, driver="evd")
+    kept = np.flatnonzero(values > RANK_TOLERANCE * values[-1])[::-1][:count]
+    return values[kept], (mixes[:, kept] / np.sqrt(values[kept])).T @ rows
 
 
 def class_means(x: Floats, labels: Ints, weights: Floats) -> Floats:
-    membership = (labels == np.arange(labels.max() + 1)[:, None]) * weights
-    return (membership / membership.sum(axis=1, keepdims=True)).astype(x.dtype) @ x
+    """Classes × features; with a row of weights for each of several fits, one such for each."""
+    members = (labels == np.arange(labels.max() + 1)[:, None]) * weights[..., None, :]
+    members /= members.sum(axis=-1, keepdims=True)
+    return (members.reshape(-1, len(labels)).astype(x.dtype) @ x).reshape(*members.shape[:-1], -1)

@@ -14,12 +14,13 @@ from ..resources import require_memory
 from ..schema import stored
 from ..settings import Between, Fraction, Seed
 from ..study import Study
-from .calibrated import LEAST_TRAINING, Calibrated, Grouping, fit_calibrated
+from .calibrated import Calibrated
 from .combiner import EVIDENCE
 from .coordinates import Coordinates
+from .learner import LEAST_TRAINING, Grouping, Learner
 from .novelty import ClassProfiles
 from .published import MAX_DIMENSIONS, Published, fit_published, require_small_rank
-from .weights import crossed_batches
+from .weights import crossed_batches, strata
 
 MAX_FEATURES = 5000  # of the calibrated rule, which holds the kept features densely
 MAX_COMPARED = 200  # correlations among more features than this are mostly zeros and noise
@@ -43,45 +44,42 @@ class ClassifierSettings(Method):
     match_depth: bool = True
 
     def fit(self, study: Study) -> "Classifier":
-        preparation, (study, reads_kept) = study.preparation(), self.matched(study)
-        x, scale, labels, subjects = study.x, study.scale, study.labels.codes, study.subjects.codes
-        kept, compared = self.choose_features(study)
-        order = scale.order(x)[0]
-        profiles = ClassProfiles.fit(x, scale, order, labels, subjects)
-        units = study.units.codes
-        _, first, subject = np.unique(units[order], return_index=True, return_inverse=True)
-        x, labels, subjects = x[:, kept][order], labels[order], first.argsort().argsort()[subject]
-        matches, batches = self.matches_depth(scale), _strata(study)
+        return replace(self.fit_lean(study), profiles=ClassProfiles.fit(study))
+
+    def fit_lean(self, study: Study) -> "Classifier":
+        preparation, study = study.preparation(), self.matched(study)
+        (kept, compared), order = self.choose_features(study), study.scale.order(study.x)[0]
+        x, groups = study.x[order][:, kept], Grouping.of(study, order)
         rule: Published | Calibrated
         if self.rule == "published":
             grid = self.max_dimension, self.dimension_step
-            rule = fit_published(
-                scale.log_ratios(x, self.prior, compared), labels, self.alpha, *grid
-            )
+            log_ratios = study.scale.log_ratios(x, self.prior, compared)
+            rule = fit_published(log_ratios, groups.labels, self.alpha, *grid)
         else:
-            groups = Grouping(labels, subjects, None if batches is None else batches[order])
-            rule = fit_calibrated(
-                x, scale, self.prior, compared, groups, matches, self.random_state
-            )
-        cost = reads_kept if matches else None
-        return Classifier(self, preparation, kept, compared, rule, profiles, cost)
+            rule = self._learner(x, study.scale, compared, groups).fit(groups)
+        return Classifier(self, preparation, kept, compared, rule, None, study.reads_kept)
+
+    def relabelled(self, study: Study, new: Matrix, labellings: Ints) -> list[Floats]:
+        if self.rule != "calibrated":
+            return super().relabelled(study, new, labellings)
+        (kept, compared), order = self.choose_features(study), study.scale.order(study.x)[0]
+        groups = Grouping.of(study, order)
+        learner = self._learner(study.x[order][:, kept], study.scale, compared, groups)
+        views = learner.view(new[:, kept])
+        return [learner.predict(groups._replace(labels=each[order]), views) for each in labellings]
+
+    def _learner(self, x: Matrix, scale: Scale, compared: Ints, groups: Grouping) -> Learner:
+        drifts = self.matches_depth(scale)
+        return Learner(x, scale, self.prior, compared, groups.subjects, drifts, self.random_state)
 
     def matches_depth(self, scale: Scale) -> bool:
         return bool(self.match_depth) and self.rule == "calibrated" and scale.has_reads
 
-    def matched(self, study: Study) -> tuple[Study, float]:
-        """The study with its classes at matched depth, and the fraction of its reads left."""
-        if not self.matches_depth(study.scale):
-            return study, 1.0
-        rng = np.random.default_rng(self.random_state)
-        x, reads_kept = study.scale.at_matched_depth(
-            study.x, study.labels.codes, rng, _strata(study)
-        )
-        return replace(study, table=replace(study.table, x=x)), reads_kept
-
-    def as_scored(self, study: Study, rows: Bools) -> Matrix:
+    def matched(self, study: Study) -> Study:
         """At matched depth, or chance leanings of the model would score for depth or against it."""
-        return self.matched(study)[0].x[rows]
+        if not self.matches_depth(study.scale):
+            return study
+        return study.at_matched_depth(self.random_state, strata(study))
 
     def can_learn(self, study: Study, rows: Bools) -> bool:
         labels = study.labels
@@ -124,11 +122,6 @@ class ClassifierSettings(Method):
         return kept, compared
 
 
-def _strata(study: Study) -> Ints | None:
-    batches = crossed_batches(study)
-    return batches if batches is not None and batches.any() else None
-
-
 @stored("classifier")
 @dataclass(frozen=True)
 class Classifier(Model):
@@ -137,7 +130,7 @@ class Classifier(Model):
     kept: Annotated[Ints, "kept"]  # columns of the table
     compared: Annotated[Ints, "compared"]  # those of the kept whose correlations are used
     rule: Published | Calibrated
-    profiles: ClassProfiles
+    profiles: ClassProfiles | None  # a lean model has none
     reads_kept: Annotated[float | None, Between(0, 1)] = None  # if depths were matched
 
     def __post_init__(self) -> None:
@@ -148,19 +141,22 @@ class Classifier(Model):
             check_codes(self.rule.dominant, kept, "dominant features")
         if (self.settings.rule == "published") != isinstance(self.rule, Published):
             raise ValueError("its settings name another rule than it holds")
-        self.profiles.check(width, kept, self.preparation.scale.zero_is_absent)
+        if self.profiles:
+            self.profiles.check(width, kept, self.preparation.scale.zero_is_absent)
 
     @property
     def cells_per_sample(self) -> int:
         return max(len(self.kept) // 4, NOVELTY_CELLS)
 
     def blank(self) -> Prediction:
-        none = np.empty((0, len(self.profiles)))
+        none = np.empty((0, len(self.rule)))
         return Prediction(none, np.empty(0, np.int64), np.empty(0), none)
 
     def judge(self, x: Matrix) -> Prediction:
         scale, width = self.preparation.scale, len(self.preparation.features)
-        novelty = self.profiles.novelty(x if x.shape[1] == width else x[:, :width], self.kept)
+        novelty = np.zeros(x.shape[0])
+        if self.profiles:
+            novelty = self.profiles.novelty(x if x.shape[1] == width else x[:, :width], self.kept)
         if isinstance(self.rule, Calibrated):
             probabilities, affinities, evidence = self.rule.judge(self.coordinates(x))
         else:

@@ -6,10 +6,18 @@ from typing import Annotated
 import numpy as np
 
 from ..arrays import Floats, Ints, Matrix, row_squares
-from ..exemplars import Exemplars, fit_exemplars
+from ..exemplars import Calibration, Exemplars
 from ..novelty import Neighbourhood, Points, check_width
-from ..preparation.scale import Scale
 from ..schema import stored
+from ..study import Study
+
+
+def class_exemplars(study: Study) -> Calibration:
+    def calibrate() -> Calibration:
+        order, groups = study.scale.order(study.x)[0], (study.labels.codes, study.subjects.codes)
+        return Calibration(study.x, study.scale, order, *groups, classes=True)
+
+    return study.once("exemplars", calibrate)
 
 
 @stored("class-profiles")
@@ -21,17 +29,11 @@ class ClassProfiles:
     weights: Annotated[Floats, None]  # of the kept features, if distances are not by direction
     root: float = 0.25
     exemplars: Exemplars | None = None
-    count: int = 0  # of the classes, where there are exemplars
+    count: int = 0  # unused
 
     @classmethod
-    def fit(
-        cls, x: Matrix, scale: Scale, order: Ints, labels: Ints, subjects: Ints
-    ) -> "ClassProfiles":
-        exemplars = fit_exemplars(x, scale, order, labels, subjects, classes=True)
-        return cls((), np.empty(0), exemplars=exemplars, count=int(labels.max()) + 1)
-
-    def __len__(self) -> int:
-        return self.count or len(self.classes)
+    def fit(cls, study: Study) -> "ClassProfiles":
+        return cls((), np.empty(0), exemplars=class_exemplars(study).exemplars())
 
     def check(self, width: int, kept: int, by_direction: bool) -> None:
         if self.exemplars:

@@ -31,6 +31,9 @@ class Published:
         if not 0 < self.alpha < 1 or max(len(g.values) for g in self.classes) > MAX_RANK:
             raise ValueError("its alpha or its rank is out of range")
 
+    def __len__(self) -> int:
+        return len(self.classes)
+
     def affinities(self, x: Floats) -> Floats:
         """ψ̄, samples × classes (Eq. 32 and 33)."""
         cases = list(product(self.classes, self.dimensions.tolist()))

@@ -12,6 +12,7 @@ from ..schema import stored
 
 GRID = 41  # ranks are kept at this many evenly spaced levels, and interpolated between them
 REACH = 4.0  # the grid spans this many standard deviations on either side of a feature's mean
+EVENNESS = 0.25  # the power of its variance by which a feature is divided; 0.5 would standardise
 SINGLE_FROM = 512  # samples: larger fits work in single precision, which is twice as fast
 LEAST_DEVIATION = 1e-6  # of a feature's size: below this, differences are rounding error
 
@@ -19,7 +20,10 @@ LEAST_DEVIATION = 1e-6  # of a feature's size: below this, differences are round
 @stored("ranks")
 @dataclass(frozen=True)
 class Ranks:
-    """Centred ranks. Unless the table is continuous, zeros tie for the lowest rank."""
+    """Centred ranks. Unless the table is continuous, zeros tie for the lowest rank.
+
+    Ties leave a rare feature's ranks little variance, so they are scaled halfway to that of others.
+    """
 
     centre: Annotated[Floats, "kept"]
     deviation: Annotated[Floats, "kept"]
@@ -64,7 +68,10 @@ def fit_ranks(x: Matrix, scale: Scale) -> tuple[Ranks, Floats]:
     fractions = fractions.reshape(width, GRID) / samples
     absent = 1 - seen / samples
     above_zero = absent[:, None] / 2 + fractions.cumsum(axis=1) - fractions / 2
-    ranks = Ranks(centre, deviation, above_zero, (absent - 1) / 2)
+    of_zero = (absent - 1) / 2
+    variance = absent * of_zero**2 + (fractions * (above_zero + of_zero[:, None]) ** 2).sum(axis=1)
+    factor = (12 * variance).clip(min=1 / samples) ** -EVENNESS
+    ranks = Ranks(centre, deviation, above_zero * factor[:, None], of_zero * factor)
     return ranks, ranks.fill(x, below, beyond, np.float32 if samples > SINGLE_FROM else float)
 
 

@@ -7,20 +7,21 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg, sparse
 
-from ..arrays import Floats, Ints, row_blocks, row_squares
+from ..arrays import Bools, Floats, Ints, row_blocks, row_squares
 from ..order import at_most
 from ..schema import stored
-from .linear_algebra import leading_axes
+from .linear_algebra import Components
 from .weights import SUBJECT_CORRELATION, discount, repeat_groups
 
 MAX_LANDMARKS = 1024  # above this many samples, a seeded subset spans the kernel (Nyström)
 # With more features than this, half as many do: the kernel is then nearly linear, and the evidence
 # from abundance makes up for what they miss.
 WIDE = 256
-AXES = 25  # features that move together are less noisy, so these leading axes are stretched...
-STRETCH_FROM = 0.002  # ...the more, the further their part of the variance exceeds this
+# Features that move together are less noisy, so the leading axes are stretched: the more, the
+# further their part of the variance exceeds this.
+STRETCH_FROM = 0.002
 ROOTS_WEIGHT = 0.15  # ranks forget which features dominate a sample; root proportions restore it
-LINEAR_WEIGHT = 0.05  # lets the kernel follow a trend beyond its nearest samples
+LINEAR_WEIGHT = 0.25  # lets the kernel follow a trend beyond its nearest samples
 RIDGE = 0.1
 JITTER = 1e-4  # keeps the equations solvable when two landmarks are the same
 BLOCK_ROWS = 400  # enough for matrix products to reach their speed
@@ -37,7 +38,7 @@ class Kernel:
     roots_mean: Annotated[Floats, "dominant"]
     roots_scale: float
     landmarks: Annotated[NDArray[np.float32], "landmarks", "coordinates"]
-    linear_weight: float = LINEAR_WEIGHT
+    linear_weight: float = 0.05  # as in format 1
 
     def __post_init__(self) -> None:
         if self.typical_size <= 0:
@@ -63,17 +64,19 @@ class Kernel:
         return out
 
 
-def fit_kernel(ranks: Floats, roots: Floats, seed: int) -> tuple[Kernel, Floats, Floats]:
-    """The kernel, its values for the training samples, and the penalty for `fit_ridge`."""
-    values, axes = leading_axes(ranks, AXES, refinements=2)
-    total = row_squares(ranks).sum() + TINY
-    extra = np.sqrt(1 + values / total / STRETCH_FROM) - 1
+def fit_kernel(
+    ranks: Floats, leading: Components, roots: Floats, seed: int
+) -> tuple[Kernel, Floats, Floats]:
+    """The kernel, its values for the training samples, and the penalty for `fit_ridges`."""
+    total = leading.variances.sum() + TINY
+    extra = np.sqrt(1 + leading.values / total / STRETCH_FROM) - 1
     kernel = Kernel(
-        axes.T * np.sqrt(extra),
-        float(total + values @ extra) / len(ranks),
+        leading.axes.T * np.sqrt(extra),
+        float(total + leading.values @ extra),
         roots.mean(axis=0),
         float(np.sqrt(ROOTS_WEIGHT / (roots.var(axis=0).sum() + TINY))),
         np.empty((0, 0), np.float32),
+        LINEAR_WEIGHT,
     )
     most = MAX_LANDMARKS // 2 if ranks.shape[1] > WIDE else MAX_LANDMARKS
     chosen = at_most(np.arange(len(ranks)), most, seed)
@@ -95,34 +98,49 @@ def _unexplained(among_landmarks: Floats, samples: int) -> float:
     return float(np.mean(np.diag(factor)[-count // 16 :] ** 2) * (1 - count / samples))
 
 
-def fit_ridge(
-    similar: Floats, penalty: Floats, labels: Ints, subjects: Ints, weights: Floats
-) -> Floats:
+def fit_ridges(
+    similar: Floats, penalty: Floats, labels: Ints, subjects: Ints, weights: Floats, outs: Bools
+) -> list[Floats]:
     """Landmarks × classes: regress class membership on the kernel, with classes weighted equally.
+    There is one fit without each row of `outs`, which do not overlap, and last one on all samples.
 
     Repeats of a subject share part of their noise. Subtracting part of their mean makes the noise
     independent, as in a random-intercept model.
     """
-    classes = labels.max() + 1
     group, repeats = repeat_groups(labels, subjects)
-    root_weights = np.sqrt(weights / discount(repeats))[:, None]
     remains = np.sqrt((1 - SUBJECT_CORRELATION) * discount(repeats))[:, None]
-    targets = (np.eye(classes)[labels] - 1 / classes) * remains * root_weights
+    root_weights = np.sqrt(weights / discount(repeats))[:, None]
+    targets = np.eye(labels.max() + 1)[labels] * remains * root_weights
     repeated = repeats.max() > 1
     if repeated:
         means = sparse.csr_matrix((1 / repeats, (group, np.arange(len(group))))) @ similar
-    system = np.array(penalty.T, float, order="F")
-    system[np.diag_indices_from(system)] += JITTER
-    moments = np.zeros((len(system), classes))
-    for rows in row_blocks(len(labels), 1, BLOCK_ROWS):
-        if repeated:
-            design = (similar[rows] - (1 - remains[rows]) * means[group[rows]]) * root_weights[rows]
-        else:
-            design = similar[rows] * (remains * root_weights)[rows]
-        system = linalg.blas.dsyrk(1.0, design.T, 1.0, system, lower=True, overwrite_c=True)
-        moments += design.T @ targets[rows]
-    factor = linalg.cho_factor(system, lower=True, overwrite_a=True, check_finite=False)
-    return linalg.cho_solve(factor, moments, check_finite=False)
+
+    def sums(part: Bools) -> tuple[Floats, Floats, Floats]:
+        every, gram = np.flatnonzero(part), np.zeros(penalty.shape, order="F")
+        moments = np.zeros((len(gram), targets.shape[1]))
+        for rows in (every[block] for block in row_blocks(len(every), 1, BLOCK_ROWS)):
+            if repeated:
+                design = similar[rows] - (1 - remains[rows]) * means[group[rows]]
+                design *= root_weights[rows]
+            else:
+                design = similar[rows] * (remains * root_weights)[rows]
+            gram = linalg.blas.dsyrk(1.0, design.T, 1.0, gram, lower=True, overwrite_c=True)
+            moments += design.T @ targets[rows]
+        return gram, moments, (targets[every] ** 2).sum(axis=0)
+
+    def solve(gram: Floats, moments: Floats, masses: Floats) -> Floats:
+        moments = moments * (masses.mean() / masses)  # a fold does not take evenly from the classes
+        moments -= moments.mean(axis=1, keepdims=True)
+        _, found, failed = linalg.lapack.dposv(gram, moments, lower=True, overwrite_a=True)
+        assert not failed
+        return found
+
+    parts, whole = [sums(out) for out in outs], sums(~outs.any(axis=0))
+    for part in parts:
+        for total, more in zip(whole, part):
+            total += more
+    whole[0][:] += penalty.T + JITTER * np.eye(len(penalty))
+    return [solve(*map(np.subtract, whole, part)) for part in parts] + [solve(*whole)]
 
 
 def _kernel(points: Floats, landmarks: Floats, linear_weight: float) -> Floats:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, row_squares
 from ..distortion import CONSTANT, Correlations, distortion
 from ..schema import stored
 from ..settings import Between
@@ -18,6 +18,8 @@ NOISE_FRACTION = 0.75  # of a feature's variance: the part taken to be independe
 POOLED_WEIGHT = 0.1  # of a class's variances: steadies features that hardly vary in the class
 PHI_AXES = 3  # later axes have near-equal eigenvalues, and turn at the slightest push
 PHI_DIMENSION = 10
+CLEAR = 2  # standard errors
+TINY = 1e-12
 
 
 @stored("structure")
@@ -62,6 +64,27 @@ class Structure:
         extra = strengths(group.values, self.noise_fraction * z.shape[1], samples)
         explained = (z @ group.axes.T) ** 2 @ (extra / (extra + self.floor)) / self.floor
         return (explained - np.log1p(extra / self.floor).sum()) / 2
+
+
+def likeness(x: Floats) -> Floats:
+    """For each pair of samples, how far they speak for the same correlations: the square of their
+    cosine, centred."""
+    z = x - x.mean(axis=0)
+    z /= z.std(axis=0) + TINY
+    z /= np.sqrt(row_squares(z))[:, None] + TINY
+    squares = (z @ z.T) ** 2
+    np.fill_diagonal(squares, 0)
+    means = squares.sum(axis=1) / max(len(z) - 1, 1)
+    return squares - means - means[:, None] + means.mean()
+
+
+def may_differ(likeness: Floats, labels: Ints, weights: Floats) -> bool:
+    """Whether samples of one class are more alike than others, beyond chance. Pairs from the same
+    subject must have no `likeness`."""
+    contrasts = np.eye(labels.max() + 1)[labels] * weights[:, None]
+    contrasts -= weights[:, None] * (contrasts.sum(axis=0) / weights.sum())
+    terms = likeness * (contrasts @ contrasts.T)
+    return bool(terms.sum() > CLEAR * np.sqrt(2 * np.vdot(terms, terms)))
 
 
 def fit_structure(x: Floats, labels: Ints, weights: Floats) -> Structure:

@@ -1,12 +1,14 @@
 """The cross-validation of a classifier: what is tried, and the record made of it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..arrays import Floats
 from ..assessment import Assessment, Result, Task, pooled
 from ..covariates import Covariate
 from ..folds import assign_folds
-from ..model import Prediction
+from ..model import UNLIKE, Prediction
 from ..splitters import Folds, LeftOutBatches, Shuffles, SingleBatches
 from ..statistics.scores import auc
 from ..study import Study
@@ -15,6 +17,7 @@ from .combiner import alone
 from .confounders import from_batch, from_depth
 from .importance import examine
 from .model import ClassifierSettings
+from .novelty import class_exemplars
 from .records import Classification, Design, FittedClassifier, Validation
 
 
@@ -49,6 +52,9 @@ def validated(
     held_out, labels = pooled(results["folds"], len(study)), study.labels.codes
     evidence = np.asarray(pooled(results.get("evidence", results["folds"]), len(study)).evidence)
     rows, assigned = table.samples.get_indexer(study.table.samples), folds.assign(study)
+    novelty = class_exemplars(study).held_out(assigned)
+    status = np.where(novelty > 1, UNLIKE, held_out.status)
+    held_out = replace(held_out, novelty=novelty, status=status)
     others = np.setdiff1d(np.arange(len(table.samples)), rows)
     final = fitted.model.predict_matched(study.scale.arrange(table.x[others]))
     found = Prediction.join([(rows, held_out), (others, final)], len(table.samples))
@@ -78,7 +84,7 @@ def validated(
         evidence,
         features.importances,
         by_batch,
-        np.sort([each.score for each in results["shuffles"]]),
+        np.sort([score for each in results["shuffles"] for score in np.asarray(each.scores)]),
         design,
         features.structure,
         _batch_to_batch(study, folds, results.get("cohorts", [])),

@@ -57,6 +57,12 @@ def crossed_batches(study: Study) -> Ints | None:
     return batches if linked and (in_own_batches(labels, batches) <= 0.5).all() else None
 
 
+def strata(study: Study) -> Ints | None:
+    """The batches within which classes are compared, if there are several."""
+    batches = crossed_batches(study)
+    return batches if batches is not None and batches.any() else None
+
+
 def effective_sizes(labels: Ints, weights: Floats) -> Floats:
     """Per class, the number of equally weighted samples that would give as steady a mean."""
     return np.bincount(labels, weights) ** 2 / np.bincount(labels, weights**2)

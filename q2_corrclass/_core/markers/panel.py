@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import softmax
 
 from ..arrays import Floats, Ints, Matrix, dense
-from ..classifier.calibrated import Grouping, inner_folds
 from ..classifier.combiner import EVIDENCE
+from ..classifier.learner import Grouping, inner_folds
 from ..classifier.model import MAX_FEATURES, ClassifierSettings
 from ..classifier.novelty import ClassProfiles
 from ..classifier.weights import crossed_batches, sample_weights
@@ -35,7 +35,7 @@ class PanelSettings(ClassifierSettings):
     rule: Literal["panel"] = "panel"  # type: ignore[assignment]
     markers: Annotated[int | None, Between(1, MAX_MARKERS)] = None
 
-    def fit(self, study: Study) -> "Panel":  # type: ignore[override]
+    def fit_lean(self, study: Study) -> "Panel":  # type: ignore[override]
         return self.fit_sizes(study)[0]
 
     def calibrated(self) -> ClassifierSettings:
@@ -48,7 +48,7 @@ class PanelSettings(ClassifierSettings):
 
     def fit_sizes(self, study: Study) -> tuple["Panel", "Sizes"]:
         """The panel of the size that was asked for or is best, and the formulas of every size."""
-        matched, reads_kept = self.matched(study)
+        matched = self.matched(study)
         scale, labels = study.scale, study.labels.codes
         kept = self.choose_features(matched)[0]
         least = LEAST_PRESENT * np.bincount(labels).min() / len(study)
@@ -72,7 +72,6 @@ class PanelSettings(ClassifierSettings):
         )
         size = min(self.markers or best, len(slopes))
         markers = sizes.columns[:size]
-        order, subjects = scale.order(study.x)[0], study.subjects.codes
         panel = Panel(
             self,
             PanelPreparation.of(study.table, scale, markers, scale.reads(matched.x)),
@@ -81,8 +80,7 @@ class PanelSettings(ClassifierSettings):
             sizes.slopes[size - 1, :size],
             sizes.intercepts[size - 1],
             path.means[:, :size].mean(axis=0),
-            reads_kept if self.matches_depth(scale) else None,
-            ClassProfiles.fit(study.x, scale, order, labels, subjects),
+            matched.reads_kept,
         )
         return panel, sizes
 

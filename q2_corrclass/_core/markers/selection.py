@@ -44,8 +44,8 @@ class PanelSizes(Splitter):
         return [partial(self._run, study, method, assigned == fold) for fold in np.unique(assigned)]
 
     def _run(self, study: Study, method: PanelSettings, out: Bools) -> Result:
-        panel, sizes = method.fit_sizes(study.rows(study.apart_from(out)))
-        x = method.as_scored(study, out)
+        study = method.matched(study)
+        (panel, sizes), x = method.fit_sizes(study.rows(study.apart_from(out))), study.x[out]
         return SizesResult(
             np.flatnonzero(out),
             panel.predict_matched(x, every=True),
@@ -149,7 +149,7 @@ def selected(
         by_size[:, fold.held_out] = fold.by_size[:sizes]
     scorer = Scorer(study.labels.codes, study.units.codes, cross_validated=True)
     own, whole = (pooled(results[task], len(study)).scores for task in ("folds", "evidence"))
-    matched = panel.settings.matched(study)[0]
+    matched = panel.settings.matched(study)
     depth = matched.depth if study.scale.relative else None
     return Selection(
         **vars(record),
