@@ -1,6 +1,6 @@
-"""Both rules beside their peers, on the same subject-aware folds.
+"""Both rules beside their peers, on the same subject-aware folds of the same depth-matched table.
 
-    python -m benchmarks.accuracy DATA [--seed 0]
+    python -m benchmarks.accuracy DATA [--seed 100]
 
 DATA holds tasks.tsv (table, label, subject) and a folder for each table.
 """
@@ -12,82 +12,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.feature_selection import RFE
-from sklearn.linear_model import LogisticRegressionCV
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
 
+from benchmarks.peers import PEERS
 from benchmarks.studies import load_study
-from q2_corrclass import CLRTransformer, CorrelationClassifier
-from q2_corrclass._core.folds import assign_folds
+from q2_corrclass._core.assessment import pooled
+from q2_corrclass._core.classifier.model import ClassifierSettings
+from q2_corrclass._core.splitters import Folds
 from tests.simulations import rewired
+from tests.studies import study_of
 
-REPEATS, FOLDS = 3, 5
-PEER_PREVALENCE = 0.1  # the log-ratio peers are given the commoner features only
-
-
-def ours(rule):
-    def method(x, labels, subjects, new):
-        return [CorrelationClassifier(rule).fit(x, labels, subjects).predict_proba(new)]
-
-    return method
-
-
-def forest(x, labels, subjects, new):
-    """q2-sample-classifier's default: 100 trees on the table as it is."""
-    return [RandomForestClassifier(100, random_state=0).fit(x, labels).predict_proba(new)]
-
-
-def log_ratios(x, new):
-    common = (x > 0).mean(axis=0) >= PEER_PREVALENCE
-    pretreatment = make_pipeline(CLRTransformer(), StandardScaler())
-    return pretreatment.fit_transform(x[:, common]), pretreatment.transform(new[:, common])
-
-
-def ridge(x, labels, subjects, new):
-    x, new = log_ratios(x, new)
-    folds = assign_folds(labels, subjects, FOLDS, 0)
-    model = LogisticRegressionCV(
-        Cs=np.logspace(-4, 1, 6),
-        cv=[(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in np.unique(folds)],
-        scoring="neg_log_loss",
-        class_weight="balanced",
-        max_iter=1000,
-    )
-    return [model.fit(x, labels).predict_proba(new)]
-
-
-def papers_svm(x, labels, new):
-    return SVC(C=1, gamma=0.05, probability=True, random_state=0).fit(x, labels).predict_proba(new)
-
-
-def svm(x, labels, subjects, new):
-    x, new = log_ratios(x, new)
-    return [papers_svm(x, labels, new)]
-
-
-def svm_rfe(x, labels, subjects, new):
-    """As in the paper, with 5, 10, 15 and half of the features; their scores are averaged."""
-    x, new = log_ratios(x, new)
-    kept, results = np.arange(x.shape[1]), []
-    for count in sorted((5, 10, 15, x.shape[1] // 2), reverse=True):
-        rfe = RFE(SVC(kernel="linear", C=1), n_features_to_select=count, step=0.1)
-        kept = kept[rfe.fit(x[:, kept], labels).support_]
-        results.append(papers_svm(x[:, kept], labels, new[:, kept]))
-    return results
-
-
-METHODS = {
-    "calibrated": ours("calibrated"),
-    "published": ours("published"),
-    "forest": forest,
-    "ridge": ridge,
-    "SVM": svm,
-    "SVM-RFE": svm_rfe,
-}
+REPEATS = 3
+METHODS = ("calibrated", "published", *PEERS)
 
 
 def scores(labels, probabilities):
@@ -100,13 +36,19 @@ def scores(labels, probabilities):
     }
 
 
-def cross_validate(task, method, seed, x, labels, subjects):
+def cross_validate(study, method="calibrated", seed=0):
+    """The mean scores of the method's variants. Ours are those of `classify-samples`."""
     warnings.simplefilter("ignore")
-    folds = assign_folds(labels, subjects, FOLDS, seed)
-    outs = [folds == fold for fold in np.unique(folds)]
-    found = [METHODS[method](x[~out], labels[~out], subjects[~out], x[out]) for out in outs]
+    study, folds = ClassifierSettings(random_state=seed).matched(study), Folds(random_state=seed)
+    labels = study.labels.codes
+    if method not in PEERS:
+        trials = folds.trials(study, ClassifierSettings(method, random_state=seed))
+        return pd.Series(scores(labels, pooled((trial() for trial in trials), len(study)).scores))
+    x, subjects, assigned = study.x.toarray(), study.subjects.codes, folds.assign(study)
+    outs = [assigned == fold for fold in np.unique(assigned)]
+    found = [PEERS[method](x[~out], labels[~out], subjects[~out], x[out]) for out in outs]
     known = np.concatenate([labels[out] for out in outs])
-    return [{"task": task, "method": method} | scores(known, np.vstack(p)) for p in zip(*found)]
+    return pd.DataFrame([scores(known, np.vstack(variant)) for variant in zip(*found)]).mean()
 
 
 def tasks(data):
@@ -123,22 +65,21 @@ def tasks(data):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--seed", type=int, default=0, help="of the first repeat's folds")
-    parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
+    parser.add_argument("--seed", type=int, default=100, help="of the first repeat's folds")
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
-    studies = dict(tasks(options.data))
+    studies = {name: study_of(*task) for name, task in tasks(options.data)}
     seeds = range(options.seed, options.seed + REPEATS)
-    cases = [(name, seed, study) for name, study in studies.items() for seed in seeds]
-    cases += [("rewired", seed, (*rewired(100 + seed), np.arange(200))) for seed in seeds]
-    rows = Parallel(options.jobs)(
-        delayed(cross_validate)(name, method, seed, *study)
-        for name, seed, study in cases
-        for method in options.methods
+    cases = {(name, seed): study for name, study in studies.items() for seed in seeds}
+    cases |= {("rewired", seed): study_of(*rewired(100 + seed)) for seed in seeds}
+    runs = [(name, seed, method) for name, seed in cases for method in options.methods]
+    found = Parallel(options.jobs)(
+        delayed(cross_validate)(cases[name, seed], method, seed) for name, seed, method in runs
     )
-    means = pd.DataFrame(sum(rows, [])).groupby(["task", "method"], sort=False).mean()
+    means = pd.DataFrame(found, pd.MultiIndex.from_tuples(runs)).groupby(level=[0, 2]).mean()
     for score in means:
-        table = means[score].unstack().loc[[*studies, "rewired"], options.methods]
+        table = means[score].unstack().loc[[*studies, "rewired"], list(options.methods)]
         table.loc["mean of the real tasks"] = table.loc[list(studies)].mean()
         print(f"\n{score}\n{table.round(4).to_string()}")
 

@@ -6,13 +6,13 @@ python -m benchmarks.landmarks DATA
 import sys
 from unittest.mock import patch
 
-import numpy as np
 import pandas as pd
 
 from benchmarks.accuracy import cross_validate
 from benchmarks.studies import load_study
 from q2_corrclass._core.classifier import similarity
 from tests.simulations import survey
+from tests.studies import study_of
 
 
 def studies(data):
@@ -26,10 +26,10 @@ def studies(data):
 
 def main():
     for name, x, labels in studies(sys.argv[1]):
-        case = name, "calibrated", 0, x, labels, np.arange(len(labels))
-        (approximate,) = cross_validate(*case)
+        study = study_of(x, labels)
+        approximate = cross_validate(study)
         with patch.object(similarity, "MAX_LANDMARKS", 2 * len(labels)):
-            (exact,) = cross_validate(*case)
+            exact = cross_validate(study)
         print(f"{name}: landmarks {approximate['AUC']:.4f}, all samples {exact['AUC']:.4f}")
 
 

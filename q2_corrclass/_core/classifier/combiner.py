@@ -13,13 +13,16 @@ EVIDENCE = ("similarity", "abundance", "structure", "distortion")
 
 # A small study cannot settle four weights, so they start from what usually works. That counts for
 # so many held-out samples. Evidence and classes are both in standard deviations.
-USUAL_MIX, USUAL_WORTH = np.array([0.3, 0.1, 0.0, 0.0]), 50
+USUAL_MIX, USUAL_WORTH = np.array([0.3, 0.1, 0.0, 0.0]), 25
 # The log-odds that one standard deviation of the mixed evidence may be worth. Before any sample is
 # seen, every confidence that these give, from none to certainty, is as likely as any other.
 SLOPES = np.geomspace(0.02, 8, 32)
 NO_SIGNAL = 0.3  # the prior chance of the least of them
 # A held-out sample also helps to predict the others, which about doubles the variance of a score.
 HELD_OUT_WORTH = 0.5
+BEND = 0.5  # standard deviations: evidence flattens out from here, lest a few samples set the mix
+# Evidence that hardly varied when held out must not be magnified when it does vary later.
+LEAST_DEVIATION = np.array([0.01, 0.01, 0.25, 0.01])
 TINY = 1e-9
 
 
@@ -47,23 +50,31 @@ def fit_combiner(
     Evidence that was not `held_out` only sets the units.
     """
     evidence, fractions = _relative(evidence), weights / weights.sum()
-    classes, worth = evidence.shape[1], weights * held_out
-    centre = (fractions @ evidence.reshape(len(labels), -1)).reshape(classes, -1)
+    centre = (fractions @ evidence.reshape(len(labels), -1)).reshape(evidence.shape[1:])
     evidence -= centre
-    cells = evidence.reshape(-1, len(EVIDENCE))
-    covariance = cells.T * fractions.repeat(classes) @ cells / classes
-    scale = 1 / (np.sqrt(covariance.diagonal()) + TINY)
-    correlations = covariance * scale * scale[:, None]
-    skills = worth @ evidence[np.arange(len(labels)), labels] * scale / np.sqrt(classes - 1)
-    mix = _mix(worth.sum() * correlations, skills, kinds)
-    mix /= np.sqrt(mix @ correlations @ mix) + TINY
-    scores = evidence @ (scale * mix)
-    slope = _slope(scores, labels, worth)
+    scale = 1 / np.maximum(_deviations(evidence, fractions), LEAST_DEVIATION)
+    evidence *= scale
+    samples = min(weights.sum(), 1 / (fractions @ fractions))  # fewer, if classes are uneven
+    worth = fractions * samples * held_out
+    mix = _mix(evidence, labels, fractions, samples * held_out, kinds)
+    mix /= max(_deviations(evidence @ mix[:, None], fractions)[0], mix.max(), TINY)
+    scores = evidence @ mix
+    # Centring used up a sample of each class, so new samples will lie further out than these.
+    slope = max(_slope(scores, labels, worth) * (1 - len(centre) / samples), SLOPES[0])
     return Combiner(centre, scale, slope * mix, _offsets(slope * scores, worth))
 
 
-def _mix(gram: Floats, skills: Floats, kinds: int) -> Floats:
+def _deviations(centred: Floats, fractions: Floats) -> Floats:
+    return np.sqrt(fractions @ np.einsum("ick,ick->ik", centred, centred) / centred.shape[1])
+
+
+def _mix(evidence: Floats, labels: Ints, fractions: Floats, samples: float, kinds: int) -> Floats:
     """Only φ may count against a class: a sample along a class's main axes moves them most."""
+    bounded, classes = np.tanh(evidence / BEND), evidence.shape[1]
+    bounded /= _deviations(bounded, fractions) + TINY
+    cells = bounded.reshape(-1, len(EVIDENCE))
+    gram = cells.T * (fractions.repeat(classes) * samples / classes) @ cells
+    skills = fractions @ bounded[np.arange(len(labels)), labels] * samples / np.sqrt(classes - 1)
     gram, skills = gram + USUAL_WORTH * np.eye(len(gram)), skills + USUAL_WORTH * USUAL_MIX
     used = np.arange(kinds)
     while len(used):

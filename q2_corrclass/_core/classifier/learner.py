@@ -16,14 +16,13 @@ from .centring import fit_centres
 from .combiner import EVIDENCE, Combiner, fit_combiner
 from .coordinates import Axes
 from .drift import fit_drift, measure
-from .linear_algebra import class_means, components
+from .linear_algebra import components
 from .ranks import fit_ranks
 from .similarity import fit_kernel, fit_ridges
 from .structure import Structure, fit_structure, likeness, may_differ
 from .weights import sample_weights, strata
 
 INNER_FOLDS = 5
-LEAST_TRAINING = 2  # samples of each class: fewer have no correlations
 ENOUGH = 500  # samples: a larger study holds out about so many, and looks at so many for structure
 AXES = 25  # the leading ones of the ranks
 DOMINANT = 100  # features: nearly all the variance of root proportions is in the most abundant
@@ -109,11 +108,10 @@ class Learner:
         outs = inner_folds(labels, groups.subjects, self.seed)
         outs = outs[: _enough(outs, labels, weights)]
         trained = np.vstack([~outs, np.ones(len(labels), bool)])
-        means = class_means(views.ranks, labels, trained * weights).astype(float)
         rewired = may_differ(self.likeness, labels[self.some], weights[self.some])
         *inner, final = zip(
             fit_ridges(views.similar, self.penalty, labels, groups.subjects, weights, outs),
-            fit_abundances(means, trained @ weights, self.leading),
+            fit_abundances(views.ranks, self.leading, labels, trained * weights),
             [
                 fit_structure(views.log_ratios[rows], labels[rows], weights[rows])
                 if whole or rewired
@@ -130,10 +128,10 @@ class Learner:
 
 
 def inner_folds(labels: Ints, subjects: Ints, seed: int) -> Bools:
-    """The folds that leave every class enough to train on; none unless they cover all classes."""
+    """The folds that leave some of every class to train on; none unless they cover all classes."""
     assigned = assign_folds(labels, subjects, INNER_FOLDS, seed)
     counts = class_counts(labels, assigned)
-    usable = np.flatnonzero((counts.sum(axis=0) - counts >= LEAST_TRAINING).all(axis=1))
+    usable = np.flatnonzero((counts.sum(axis=0) - counts > 0).all(axis=1))
     return (assigned == usable[:, None])[: len(usable) * counts[usable].any(axis=0).all()]
 
 

@@ -12,17 +12,19 @@ SPARE_AXES = 5  # searching for a few more axes than are wanted makes the wanted
 
 
 class Components(NamedTuple):
-    """Of a centred table: its leading axes as rows, their variances, and those of its features."""
+    """The leading principal axes of a centred table."""
 
-    axes: Floats
-    values: Floats
-    variances: Floats
+    axes: Floats  # as rows
+    values: Floats  # each one's variance beyond that of the last, which is taken for noise
+    scores: Floats  # samples × axes
+    variances: Floats  # of the features
 
 
 def components(centred: Floats, count: int) -> Components:
     values, axes = leading_axes(centred, count, refinements=2)
     squares = np.einsum("ij,ij->j", centred, centred).astype(float)
-    return Components(axes, values / len(centred), squares / len(centred))
+    excess, scores = values - values.min(initial=np.inf), centred @ axes.T.astype(centred.dtype)
+    return Components(axes, excess / len(centred), scores.astype(float), squares / len(centred))
 
 
 def leading_axes(rows: Floats, count: int, refinements: int) -> tuple[Floats, Floats]:

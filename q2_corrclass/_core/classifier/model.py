@@ -17,11 +17,12 @@ from ..study import Study
 from .calibrated import Calibrated
 from .combiner import EVIDENCE
 from .coordinates import Coordinates
-from .learner import LEAST_TRAINING, Grouping, Learner
+from .learner import Grouping, Learner
 from .novelty import ClassProfiles
 from .published import MAX_DIMENSIONS, Published, fit_published, require_small_rank
 from .weights import crossed_batches, strata
 
+LEAST_TRAINING = 2  # samples of each class: fewer have no correlations
 MAX_FEATURES = 5000  # of the calibrated rule, which holds the kept features densely
 MAX_COMPARED = 200  # correlations among more features than this are mostly zeros and noise
 NOVELTY_CELLS = 1500  # features and distances that novelty holds for each sample

@@ -83,7 +83,8 @@ def fit_kernel(
     kernel = replace(kernel, landmarks=kernel.points(ranks[chosen], roots[chosen]).astype("f4"))
     similar = kernel(ranks, roots)
     among = similar[chosen]
-    return kernel, similar, (RIDGE + _unexplained(among, len(ranks))) * among
+    ridge = RIDGE + _unexplained(among, len(ranks))
+    return kernel, similar, ridge * among + JITTER * np.eye(len(among))
 
 
 def _unexplained(among_landmarks: Floats, samples: int) -> float:
@@ -105,28 +106,31 @@ def fit_ridges(
     There is one fit without each row of `outs`, which do not overlap, and last one on all samples.
 
     Repeats of a subject share part of their noise. Subtracting part of their mean makes the noise
-    independent, as in a random-intercept model.
+    independent, as in a random-intercept model. What the `weights` say of batches goes into the
+    targets, since a fit that passes through every sample takes no notice of weights.
     """
     group, repeats = repeat_groups(labels, subjects)
-    remains = np.sqrt((1 - SUBJECT_CORRELATION) * discount(repeats))[:, None]
-    root_weights = np.sqrt(weights / discount(repeats))[:, None]
-    targets = np.eye(labels.max() + 1)[labels] * remains * root_weights
-    repeated = repeats.max() > 1
-    if repeated:
+    remains = np.sqrt((1 - SUBJECT_CORRELATION) * discount(repeats))
+    totals = np.bincount(labels, discount(repeats))
+    evened = np.sqrt(totals.mean() / totals)[labels]
+    targets = (
+        np.eye(len(totals))[labels] * (weights / discount(repeats) * remains / evened)[:, None]
+    )
+    if repeated := repeats.max() > 1:
         means = sparse.csr_matrix((1 / repeats, (group, np.arange(len(group))))) @ similar
 
     def sums(part: Bools) -> tuple[Floats, Floats, Floats]:
         every, gram = np.flatnonzero(part), np.zeros(penalty.shape, order="F")
-        moments = np.zeros((len(gram), targets.shape[1]))
+        moments = np.zeros((len(gram), len(totals)))
         for rows in (every[block] for block in row_blocks(len(every), 1, BLOCK_ROWS)):
             if repeated:
-                design = similar[rows] - (1 - remains[rows]) * means[group[rows]]
-                design *= root_weights[rows]
+                design = similar[rows] - (1 - remains[rows, None]) * means[group[rows]]
+                design *= evened[rows, None]
             else:
-                design = similar[rows] * (remains * root_weights)[rows]
+                design = similar[rows] * (remains * evened)[rows, None]
             gram = linalg.blas.dsyrk(1.0, design.T, 1.0, gram, lower=True, overwrite_c=True)
             moments += design.T @ targets[rows]
-        return gram, moments, (targets[every] ** 2).sum(axis=0)
+        return gram, moments, (remains * evened)[every] @ targets[every]
 
     def solve(gram: Floats, moments: Floats, masses: Floats) -> Floats:
         moments = moments * (masses.mean() / masses)  # a fold does not take evenly from the classes
@@ -139,7 +143,7 @@ def fit_ridges(
     for part in parts:
         for total, more in zip(whole, part):
             total += more
-    whole[0][:] += penalty.T + JITTER * np.eye(len(penalty))
+    whole[0][:] += penalty.T
     return [solve(*map(np.subtract, whole, part)) for part in parts] + [solve(*whole)]
 
 
