@@ -292,7 +292,7 @@ def test_a_new_batch_is_centred_unless_it_is_small_or_one_sided(actions, column,
     assert np.isclose(before, after).all(axis=1).tolist() == (batch != "mixed").tolist()
     page = page_text(*actions.separation_plot(centred.affinities))
     assert "centred on themselves: 'mixed'" in page and "one-sided to centre: 'cases'" in page
-    assert "usable samples): 'few-0'" in page and "learned within batches" in page
+    assert "usable samples): 'few-0'" in page and "differences within batches" in page
 
 
 def test_borderline_evidence_is_not_claimed_where_the_classifier_shows_nothing(rng):

@@ -95,10 +95,20 @@ def test_a_batch_effect_is_exposed(run):
     scores = table("batch-scores")["value"]
     unaware = run(x, labels)[2]("scores")["value"]["AUC"]
     assert unaware > 0.8 and scores["AUC of batch alone"] > 0.8
-    assert table("scores")["value"]["AUC"] < unaware  # given batches, it learns within them
+    assert table("scores")["value"]["AUC"] < 0.6  # given batches, it learns within them
     assert scores["AUC on left-out batches"] < 0.7
+    assert "cannot clearly be told apart" in page and len(table("batches")) == 8
+
+
+def test_a_difference_that_each_batch_has_of_its_own_does_not_carry_over(run):
+    rng = np.random.default_rng(0)
+    batch = np.arange(160) // 20
+    labels = (batch % 2) ^ (np.arange(160) % 20 < 4)
+    levels = rng.normal(size=(8, 2, 40))[batch, labels] + rng.normal(0, 0.3, (160, 40))
+    _, page, table = run(rng.poisson(30 * np.exp(levels)), labels, batch=batch)
+    assert table("scores")["value"]["AUC"] > 0.9
     assert "whether it is the classes or their batches that differ" in page
-    assert "does not hold on left-out batches" in page and len(table("batches")) == 8
+    assert "does not hold on left-out batches" in page
 
 
 def test_batches_that_are_the_classes_cannot_be_left_out(run, counts, groups):
