@@ -6,7 +6,7 @@ from scipy import optimize, special
 
 from q2_corrclass import CorrelationClassifier, SubgroupDiscovery
 from q2_corrclass._core.subgroups.biclusters import SearchSettings
-from q2_corrclass._core.subgroups.distinct import _shortfall, distinctness, valleys
+from q2_corrclass._core.subgroups.distinct import _deepest, _shortfall, distinctness, valleys
 from q2_corrclass._core.subgroups.gaps import find_gaps
 from q2_corrclass._core.subgroups.profiles import make_profiles
 from tests import nulls, simulations
@@ -123,6 +123,12 @@ def test_a_few_samples_are_distinct_if_they_lie_far_off():
     side = np.arange(16) % 2 == 1
     (test,) = gaps(along(2 * side), side)
     assert test.verdict == "yes" and test.statistic < 3.7
+
+
+def test_the_deepest_valley_is_an_empty_window():
+    members, others = np.array([[2, 5, 40, 7], [2, 30, 40, 900]])
+    expected = _shortfall(np.array([others, 0 * others, members]) / 2, np.full(4, 0.5))
+    np.testing.assert_allclose(_deepest(members, others), expected, rtol=1e-3)
 
 
 def test_a_few_subjects_repeats_are_not_distinct():

@@ -94,11 +94,7 @@ class Cloud:
         members, profiles = members[among], self.profiles[among]
         scores, size = _held_out_scores(self.points[among], members), members.sum(axis=0)
         statistics, gaps = valleys(scores, members), _separations(scores, members)
-        # The most that so many samples could show: the middle third empty, the others full.
-        best = _shortfall(
-            np.array([len(members) - size, 0 * size, size]) / 2, np.full(len(size), 0.5)
-        )
-        found = []
+        found, best = [], _deepest(size, len(members) - size)
         for inside, statistic, gap, most in zip(members.T, statistics, gaps, best):
             needed = float(
                 np.sqrt((NEEDED_IF_WIDE if gap >= WIDE else NEEDED) ** 2 + self.surcharge)
@@ -214,7 +210,18 @@ def valleys(scores: Floats, members: Bools, dip: float = 1) -> Floats:
                 count[index] = side.searchsorted(at + reach) - side.searchsorted(at - reach)
     peak = np.minimum(counts[0], counts[2])
     dips = counts[1] <= np.minimum(dip * peak, np.maximum(SHALLOWEST * peak, FEW))
-    return (_shortfall(counts, places) * dips).max(axis=(1, 2))
+    found = np.zeros(places.shape)
+    if dips.any():
+        found[dips] = _shortfall(counts[:, dips], places[dips])
+    return found.max(axis=(1, 2))
+
+
+def _deepest(members: Ints, others: Ints) -> Floats:
+    """The most that so many samples could show: `_shortfall` with half of each side in its window
+    and none halfway between, which has a closed form."""
+    both = members + others
+    moved = (np.sqrt(both**2 + 12 * members * others) - both) / 6
+    return np.sqrt(-members * np.log1p(-moved / members) - others * np.log1p(-moved / others))
 
 
 def _shortfall(counts: Floats, place: Floats) -> Floats:
