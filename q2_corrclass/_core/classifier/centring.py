@@ -20,7 +20,7 @@ from .linear_algebra import class_means
 # How far a batch is off in other directions, as a fraction of the variance within classes, says how
 # much else may have changed. These are the variances, for each unit of it, of the batch's offset
 # toward a class and of the factor on the distance between its classes.
-OFFSET, ATTENUATION = 0.5, 3.0
+OFFSET, ATTENUATION = 0.7, 3.0
 FACTORS = (1.25, 1.0, 0.8, 0.6, 0.4, 0.2)
 LEVEL = 0.05  # of the test for an uneven mix
 # Real scores are no bell curves, and in a large batch their shape would outweigh all else. So a

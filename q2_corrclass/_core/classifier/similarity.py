@@ -21,7 +21,6 @@ WIDE = 256
 # further their part of the variance exceeds this.
 STRETCH_FROM = 0.002
 ROOTS_WEIGHT = 0.15  # ranks forget which features dominate a sample; root proportions restore it
-LINEAR_WEIGHT = 0.25  # lets the kernel follow a trend beyond its nearest samples
 RIDGE = 0.1
 JITTER = 1e-4  # keeps the equations solvable when two landmarks are the same
 BLOCK_ROWS = 400  # enough for matrix products to reach their speed
@@ -38,7 +37,7 @@ class Kernel:
     roots_mean: Annotated[Floats, "dominant"]
     roots_scale: float
     landmarks: Annotated[NDArray[np.float32], "landmarks", "coordinates"]
-    linear_weight: float = 0.05  # as in format 1
+    linear_weight: float = 0.05  # only older models have a linear kernel
 
     def __post_init__(self) -> None:
         if self.typical_size <= 0:
@@ -54,13 +53,14 @@ class Kernel:
         return points
 
     def __call__(self, ranks: Floats, roots: Floats) -> Floats:
-        """Samples × landmarks: a constant, a linear kernel and a Cauchy kernel, summed."""
+        """Samples × landmarks: a constant, a Cauchy kernel and any linear kernel, summed."""
         landmarks = self.landmarks.astype(ranks.dtype, copy=False)
-        out = np.empty((len(ranks), len(landmarks)), ranks.dtype)
+        out, squares = np.empty((len(ranks), len(landmarks)), ranks.dtype), row_squares(landmarks)
         for rows in row_blocks(len(ranks), 1, BLOCK_ROWS):
-            out[rows] = _kernel(
-                self.points(ranks[rows], roots[rows]), landmarks, self.linear_weight
-            )
+            points = self.points(ranks[rows], roots[rows])
+            products = points @ landmarks.T
+            distances = row_squares(points)[:, None] + squares - 2 * products
+            out[rows] = 1 + 1 / (1 + distances) + self.linear_weight * products
         return out
 
 
@@ -76,7 +76,7 @@ def fit_kernel(
         roots.mean(axis=0),
         float(np.sqrt(ROOTS_WEIGHT / (roots.var(axis=0).sum() + TINY))),
         np.empty((0, 0), np.float32),
-        LINEAR_WEIGHT,
+        linear_weight=0.0,
     )
     most = MAX_LANDMARKS // 2 if ranks.shape[1] > WIDE else MAX_LANDMARKS
     chosen = at_most(np.arange(len(ranks)), most, seed)
@@ -145,15 +145,3 @@ def fit_ridges(
             total += more
     whole[0][:] += penalty.T
     return [solve(*map(np.subtract, whole, part)) for part in parts] + [solve(*whole)]
-
-
-def _kernel(points: Floats, landmarks: Floats, linear_weight: float) -> Floats:
-    products = points @ landmarks.T
-    out = -2 * products
-    out += 1 + row_squares(points)[:, None]
-    out += row_squares(landmarks)
-    np.reciprocal(out, out=out)
-    products *= linear_weight
-    out += products
-    out += 1
-    return out
