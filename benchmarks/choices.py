@@ -26,6 +26,7 @@ CHOICES = {
     "ranks.EVENNESS": (0, 0.5),
     "similarity.STRETCH_FROM": (NEVER, 0.01),
     "similarity.ROOTS_WEIGHT": (0, 0.5),
+    "similarity.LINEAR_WEIGHT": (0, 1),
     "similarity.RIDGE": (1, 0.03),
     "abundance.CHANCE": (NEVER, 1),
     "abundance.AXES": (0, 25),

@@ -21,6 +21,7 @@ WIDE = 256
 # further their part of the variance exceeds this.
 STRETCH_FROM = 0.002
 ROOTS_WEIGHT = 0.15  # ranks forget which features dominate a sample; root proportions restore it
+LINEAR_WEIGHT = 0.2  # lets the kernel follow a trend beyond its nearest samples, if they are few
 RIDGE = 0.1
 JITTER = 1e-4  # keeps the equations solvable when two landmarks are the same
 BLOCK_ROWS = 400  # enough for matrix products to reach their speed
@@ -37,7 +38,7 @@ class Kernel:
     roots_mean: Annotated[Floats, "dominant"]
     roots_scale: float
     landmarks: Annotated[NDArray[np.float32], "landmarks", "coordinates"]
-    linear_weight: float = 0.05  # only older models have a linear kernel
+    linear_weight: float = 0.05  # as in format 1
 
     def __post_init__(self) -> None:
         if self.typical_size <= 0:
@@ -53,7 +54,7 @@ class Kernel:
         return points
 
     def __call__(self, ranks: Floats, roots: Floats) -> Floats:
-        """Samples × landmarks: a constant, a Cauchy kernel and any linear kernel, summed."""
+        """Samples × landmarks: a constant, a Cauchy kernel and a linear kernel, summed."""
         landmarks = self.landmarks.astype(ranks.dtype, copy=False)
         out, squares = np.empty((len(ranks), len(landmarks)), ranks.dtype), row_squares(landmarks)
         for rows in row_blocks(len(ranks), 1, BLOCK_ROWS):
@@ -76,7 +77,7 @@ def fit_kernel(
         roots.mean(axis=0),
         float(np.sqrt(ROOTS_WEIGHT / (roots.var(axis=0).sum() + TINY))),
         np.empty((0, 0), np.float32),
-        linear_weight=0.0,
+        LINEAR_WEIGHT,
     )
     most = MAX_LANDMARKS // 2 if ranks.shape[1] > WIDE else MAX_LANDMARKS
     chosen = at_most(np.arange(len(ranks)), most, seed)
