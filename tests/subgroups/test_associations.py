@@ -189,7 +189,7 @@ def test_bad_inputs(actions, found, untidy, page_text):
     for options, message in (
         ({"time": untidy.get_column("visit")}, "needs subjects too"),
         ({"time": untidy.get_column("study"), "subjects": subjects}, "'one', in sample"),
-        ({"subjects": untidy.get_column("rare")}, "'rare' is blank for 68 samples"),
+        ({"subjects": untidy.get_column("rare")}, "'rare' is blank.* for 68 samples"),
         ({"metadata": fewer}, "lacks 2 samples"),
         ({"min_subgroup_size": 31}, "Lower min_subgroup_size"),
     ):
