@@ -1,12 +1,11 @@
 """Importances, explanations and panels on public tables.
 
-    python -m benchmarks.markers DATA [--parts importances planted panels speed]
+    python -m benchmarks.markers DATA [--parts importances planted panels]
 
 DATA holds tasks.tsv (table, label, subject) and a folder for each table.
 """
 
 import argparse
-import time
 from pathlib import Path
 
 import numpy as np
@@ -23,8 +22,7 @@ from q2_corrclass._core.markers.explanation import explain
 from q2_corrclass._core.markers.panel import PanelSettings
 from q2_corrclass._core.splitters import Folds
 from q2_corrclass._core.statistics.scores import auc
-from q2_corrclass._examples.artifacts import sample_metadata, table_artifact
-from tests.nulls import as_proportions, population
+from tests.nulls import as_proportions
 from tests.planted import four_markers
 from tests.studies import study_of, table_of
 
@@ -105,42 +103,12 @@ def panels(data):
     return with_mean(pd.DataFrame(rows).groupby("task", sort=False).mean())
 
 
-def speed(data):
-    """Processor seconds for 1,000 new samples × 5,000 features, all of which the model uses."""
-    from qiime2.plugins.corrclass import actions
-
-    x, labels, _ = four_markers(
-        population(0, 2000, 5000, 100_000), np.random.default_rng(0), size=2000
-    )
-    column = sample_metadata(group=labels[:1000].astype(str)).get_column("group")
-    (classifier,) = actions.fit_classifier(table_artifact(x[:1000]), column, min_prevalence=0)
-    new = table_artifact(x[1000:], samples=[f"new-{number}" for number in range(1000)])
-    fitted = FittedClassifier.fit(
-        study_of(x[:1000], labels[:1000]), ClassifierSettings(min_prevalence=0)
-    )
-    table = study_of(x[1000:]).table
-    jobs = {
-        ("computing", "predict"): lambda: fitted.classify(table),
-        ("computing", "explain"): lambda: explain(fitted, table),
-        ("whole action", "predict"): lambda: actions.predict_classification(new, classifier),
-        ("whole action", "explain"): lambda: actions.explain_classification(new, classifier),
-    }
-    times = pd.Series({name: min(timed(job) for _ in range(3)) for name, job in jobs.items()})
-    return times.unstack().eval("ratio = explain / predict")
-
-
-def timed(job):
-    start = time.process_time()
-    job()
-    return time.process_time() - start
-
-
 def with_mean(frame):
     return pd.concat([frame, frame.mean().to_frame("mean").T])
 
 
 def main():
-    parts = {part.__name__: part for part in (importances, planted, panels, speed)}
+    parts = {part.__name__: part for part in (importances, planted, panels)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
