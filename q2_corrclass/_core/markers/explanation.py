@@ -20,11 +20,8 @@ from .contributions import Contributions, contributions, require_parts
 from .panel import Panel
 
 BYTES_PER_CELL = 48  # of a table without zeros, as BIOM holds and writes it
-LEADING, OF_SAMPLE, NAMED = (
-    25,
-    12,
-    5,
-)  # features of a heatmap, and of a chart; classes of a sentence
+LEADING, OF_SAMPLE = 25, 12  # features of the heatmap, and of one sample's chart
+NAMED = 5  # classes in one sentence
 
 
 @stored("explanation")

@@ -11,7 +11,7 @@ from ..classifier.combiner import EVIDENCE
 from ..classifier.learner import Grouping, inner_folds
 from ..classifier.model import MAX_FEATURES, ClassifierSettings
 from ..classifier.novelty import ClassProfiles
-from ..classifier.weights import crossed_batches, sample_weights
+from ..classifier.weights import sample_weights
 from ..model import USUAL, Model, Prediction
 from ..preparation.panel import PanelPreparation, measured
 from ..preparation.scale import Scale
@@ -57,7 +57,7 @@ class PanelSettings(ClassifierSettings):
         values = measured(matched.x, kept, scale)
         centres, halves = fit_signals(values)
         centres, halves = _rounded(centres, halves), _rounded(halves, halves)
-        groups = Grouping(labels, study.units.codes, crossed_batches(study))
+        groups = Grouping.of(study, np.arange(len(study)))
         path, best = self._path(signals(values, centres, halves), groups)
         slopes, intercepts = path.slopes, path.intercepts
         if len(path.means) == 2:  # one score will do: the log-odds of the second class

@@ -14,7 +14,6 @@ from scipy.special import betainc, ndtri, stdtrit
 from ..arrays import Bools, Floats, Ints
 from ..folds import class_counts, subject_codes
 
-RESAMPLES = 500
 TAIL = 0.025  # on either side of a 95% interval
 # In cross-validation each sample also helps to predict the others. Where the signal is weak, that
 # about doubles a score's variance, which the fixed predictions cannot show.
