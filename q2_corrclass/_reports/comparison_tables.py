@@ -64,7 +64,7 @@ def feature_pairs(page: Page, pairs: pd.DataFrame, drawn: int) -> None:
     one, other = pairs.iloc[0][list(GROUPS)] if comparisons == 1 else "AB"
     headers |= {"correlation_a": f"r in {one}", "correlation_b": f"r in {other}"}
     headers |= {"difference": "Difference", "q_value": "q"}
-    listed = listed.round(dict.fromkeys(("correlation_a", "correlation_b", "difference"), 2))
+    listed = listed.round(dict.fromkeys(("correlation_a", "correlation_b", "difference"), 3))
     page.table(
         _columns(listed, headers, comparisons), headers=headers, shown=min(first or drawn, drawn)
     )
@@ -88,7 +88,7 @@ def rewired_features(page: Page, results: Results, names: pd.DataFrame) -> None:
         cells = {name: np.asarray(column)[found.ranking] for name, column in columns.items()}
         frames.append(pd.DataFrame(dict(zip(GROUPS, groups)) | cells))
     features, most = pd.concat(frames), MAX_ROWS // len(results)
-    listed = features[features.index < most].round({"typical_change": 2})
+    listed = features[features.index < most].round({"typical_change": 3})
     page.section("Features that are rewired most")
     page.text(
         "Ranked by their changed pairs, and then by q. The typical change is the root mean square "

@@ -43,7 +43,7 @@ def draw(
     frame = pd.DataFrame({"feature": features, "taxon": taxon_names(features, taxonomy)})
     for code, mean in zip(record.given, record.means):
         frame[f"mean toward {record.classes[code]}"] = mean
-    shown = frame.drop(columns="taxon").assign(feature=names).iloc[record.order]
+    shown = frame.drop(columns="taxon").assign(feature=names).iloc[record.order].round(3)
     page.text("Each feature's mean contribution, in log-odds, among the samples given each class.")
     page.table(shown, headers={c: c[0].upper() + c[1:] for c in shown}, shown=10, most=500)
     page.download("features", frame.iloc[record.order], "Every feature that the model uses")
@@ -77,7 +77,8 @@ def _heatmap(page: Page, record: Explanation, names: list[str]) -> None:
     each = "a sample" if step == 1 else f"the mean of up to {step} samples"
     caption = (
         f"The {count(len(columns), 'feature')} that contributed most. Each column is {each}, the "
-        "most certain first. Orange moved it toward its predicted class, and blue away."
+        "most certain first. Orange moved it toward its predicted class, and blue away. "
+        "Being absent can do either."
     )
     page.figure("contributions", [trace], layout, caption=caption)
 
@@ -128,7 +129,7 @@ def _samples(page: Page, record: Explanation, names: list[str]) -> None:
             "remainder": record.remainder.round(9),
         }
     )
-    shown = frame.round(2)
+    shown = frame.round(3).assign(probability=frame["probability"])
     for column, best in zip(("most toward", "most against"), record.extremes.T):
         frame[column] = np.array([*record.features, ""], object)[best]
         shown[column] = np.array([*names, ""], object)[best]
@@ -147,8 +148,8 @@ def _methods(page: Page, record: Explanation) -> None:
         "A marker's contribution is its weight times its signal's distance from the training mean."
         if summary.settings.rule == "panel"
         else "The model's terms for similarity, abundance and correlation structure were each "
-        "split exactly, as changes from that baseline. The distortion φ belongs to no single "
-        "feature and was left as a remainder."
+        "split exactly, as changes from that baseline. The distortion φ (Racedo et al. 2021) "
+        "belongs to no single feature and was left as a remainder."
     )
     page.methods(
         f"A classifier of {summary.column}, trained on {count(summary.sizes.sum(), 'sample')}, was "

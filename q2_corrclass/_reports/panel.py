@@ -92,6 +92,8 @@ def _sizes(page: Page, record: Selection) -> None:
         f"How well panels of each size tell the classes of {record.summary.column} apart. Each "
         "fold chose its own markers. Picking the highest point would flatter it."
     )
+    if not getattr(record.summary.settings, "markers", None):
+        caption += " For the scores above, each fold chose its own size too."
     page.figure("panel-size", traces, layout, caption=caption)
     frame = pd.DataFrame({"markers": sizes, "AUC": auc, "AUC low": low, "AUC high": high})
     page.download("panel-size", frame, "AUC by size")

@@ -72,6 +72,20 @@ def test_planted_markers_lead_whether_a_sample_is_alone_or_not(planted):
     np.testing.assert_allclose(explain(fitted, table_of(x[-1:]))[1], parts[-1:], atol=1e-9)
 
 
+@pytest.mark.parametrize(
+    ("kind", "told"), [("counts", "marker, typically at"), ("presence", "the presence of marker")]
+)
+def test_a_marker_of_a_minority_is_not_said_to_act_by_its_absence(kind, told):
+    x, labels = nulls.halves(nulls.population(features=40), np.random.default_rng(0))
+    place = np.arange(len(x)) // 2 % 10  # no marker is in over two fifths of class 1
+    x = np.c_[x, 500 * (labels[:, None] * (place[:, None] // 4 == np.arange(3)))]
+    fitted = FittedClassifier.fit(study_of(KINDS[kind](x), labels), PanelSettings(markers=3))
+    explained = explain(fitted, table_of(KINDS[kind](x)))[0]
+    assert sorted(fitted.model.kept) == [40, 41, 42]
+    of_0, of_1 = explained.findings(["marker"] * 3)[0].text.split(";")
+    assert "the absence of marker" in of_0 and told in of_1
+
+
 def test_features_explain_a_change_of_correlations():
     x, labels = rewired(0)
     fitted = FittedClassifier.fit(study_of(x[::2], labels[::2]), ClassifierSettings())

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from ..._text import count, number, some
-from ..arrays import Floats, Ints, Matrix, check_codes, dense, row_blocks
+from ..arrays import Bools, Floats, Ints, Matrix, check_codes, dense, row_blocks
 from ..classifier.linear_algebra import class_means
 from ..classifier.model import Classifier
 from ..classifier.records import Classification, FittedClassifier
@@ -42,7 +42,7 @@ class Explanation(Classification):
     order: Annotated[Ints, "used"]  # those that contribute most come first
     leading_parts: Annotated[Floats, "explained", None]  # of the first in that order
     means: Annotated[Floats, "given", "used"]  # contributions, in each class that was predicted
-    medians: Annotated[Floats, "given"]  # there, the value of the feature with the highest mean
+    medians: Annotated[Floats, "given"]  # of the feature with the highest mean, where it helped
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -68,12 +68,12 @@ class Explanation(Classification):
         left, split = np.abs(self.remainder).sum(), np.abs(self.total).sum()
         covered, sizes = split / (split + left) if left else 1, np.bincount(self.toward)
         leaders = [
-            f"for '{self.classes[code]}' ({count(sizes[code], 'sample')}), {names[mean.argmax()]}, "
-            f"whose median in them is {number(median, 2)}{'%' * self.relative}"
+            f"for '{self.classes[code]}' ({count(sizes[code], 'sample')}), "
+            + self._typical(names[mean.argmax()], median)
             for code, mean, median in zip(self.given[:NAMED], self.means, self.medians)
         ]
         text = (
-            "The feature that did most, on average, to give samples their class was: "
+            "What did most, on average, to give samples their class was: "
             f"{'; '.join(leaders)}{'; and so on' * (len(self.means) > NAMED)}."
         )
         if round(covered, 2) < 1:
@@ -97,6 +97,11 @@ class Explanation(Classification):
         )
         return [*findings, Finding("overlap", "yes", text, "caveat")]
 
+    def _typical(self, name: str, median: float) -> str:
+        if self.zero_is_absent and not (median and self.relative):
+            return f"the {'presence' if median else 'absence'} of {name}"
+        return f"{name}, typically at {number(median, 2)}{'%' * self.relative}"
+
 
 def explain(
     fitted: FittedClassifier, table: Table, batches: Groups | None = None
@@ -116,7 +121,8 @@ def explain(
     means, sizes = (class_means(each, codes, np.ones(len(codes))) for each in (parts, abs(parts)))
     order, largest = np.argsort(-sizes.max(axis=0), kind="stable"), _largest(parts)
     extremes = np.column_stack([parts.argmax(axis=1), parts.argmin(axis=1)])
-    leaders = dense(values[:, means.argmax(axis=1)]).T
+    leaders = enumerate(means.argmax(axis=1))
+    medians = [_where_it_helped(values, parts, codes == code, column) for code, column in leaders]
     explanation = Explanation(
         **vars(record),
         features=tuple(preparation.features[column] for column in model.kept),
@@ -132,9 +138,16 @@ def explain(
         order=order,
         leading_parts=parts[:, order[:LEADING]],
         means=means,
-        medians=np.array([np.median(each[codes == code]) for code, each in enumerate(leaders)]),
+        medians=np.array(medians),
     )
     return explanation, parts
+
+
+def _where_it_helped(values: Matrix, parts: Floats, members: Bools, column: int) -> float:
+    """A feature's median in the members that it moved toward their class. Among all of them, a
+    marker that a minority has would seem to act by its absence."""
+    helped = members & (parts[:, column] > 0)
+    return float(np.median(dense(values[:, [column]])[helped if helped.any() else members]))
 
 
 def _by_batch(
