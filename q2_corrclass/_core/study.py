@@ -52,7 +52,7 @@ class TrainingSet:
     def recognises(self, table: Table) -> Bools:
         """The samples that were trained on, under their own ID or under another."""
         trained = table.samples.isin(self.samples)
-        if self.fingerprints is None:
+        if self.fingerprints is None or trained.all():
             return trained
         return trained | np.isin(fingerprints(table), self.fingerprints[self.fingerprints != 0])
 

@@ -6,10 +6,13 @@ from scipy import sparse, stats
 from sklearn.metrics import balanced_accuracy_score, recall_score, roc_auc_score
 
 from q2_corrclass import CorrelationClassifier
-from q2_corrclass._core.classifier import similarity, structure
+from q2_corrclass._core.classifier import abundance, similarity, structure
+from q2_corrclass._core.classifier.linear_algebra import components
 from q2_corrclass._core.classifier.ranks import fit_ranks
 from q2_corrclass._core.classifier.weights import SUBJECT_CORRELATION, sample_weights
+from q2_corrclass._core.model import UNLIKE
 from q2_corrclass._core.preparation.scale import Continuous, Presence
+from tests import designs
 from tests.simulations import marked, rewired, same_structure, survey
 
 
@@ -141,3 +144,37 @@ def test_a_tiny_class_neither_wins_nor_loses_by_its_size(size):
         model = CorrelationClassifier().fit(x[:-100], labels[:-100])
         called_small.append(model.predict_proba(x[-100:])[:, 0].mean())
     assert 0.35 < np.mean(called_small) < 0.65 and np.ptp(called_small) < 0.6
+
+
+def test_abundance_is_a_ridge_discriminant():
+    """With no more features than axes, it allows for all the noise within classes."""
+    rng = np.random.default_rng(0)
+    labels = np.arange(60) % 2
+    x = rng.normal(size=(60, 6)) @ rng.normal(size=(6, 6)) + np.outer(labels, [2, 1, 0, 0, 0, 0])
+    x -= x.mean(axis=0)
+    (found,) = abundance.fit_abundances(x, components(x, 6), labels, np.ones((1, 60)))
+    means = np.array([x[labels == label].mean(axis=0) for label in (0, 1)])
+    between, total = means.var(axis=0), x.var(axis=0)
+    room = 1 + (60 * between / (between + total) / abundance.CHANCE) ** 2
+    covariance = np.cov((x - means[labels]).T, bias=True) + np.diag(
+        total * (1 + room.sum() / 60 / room)
+    )
+    expected = np.linalg.solve(covariance, means[1] - means[0])
+    slopes = found.slopes[:, 1] - found.slopes[:, 0]
+    np.testing.assert_allclose(slopes / slopes[0], expected / expected[0], atol=1e-4)
+    assert np.ptp(found(means.mean(axis=0)[None])) < 1e-9
+
+
+def test_correlations_get_weight_only_where_they_may_differ():
+    def weighed(x, labels):
+        return CorrelationClassifier().fit(x, labels).model_.weights()[2:].any()
+
+    assert all(weighed(*rewired(seed, 40)) for seed in range(5))
+    assert sum(weighed(*same_structure(seed)) for seed in range(20)) <= 2
+
+
+def test_cross_validation_marks_strays_among_the_labelled():
+    x, labels = marked(0, 60)
+    x[[3, 70]] = marked(1, 2)[0][0], marked(2, 2)[0][0]
+    unlike = designs.classified(x, labels)[0].status == UNLIKE
+    assert unlike[[3, 70]].all() and unlike.mean() < 0.08

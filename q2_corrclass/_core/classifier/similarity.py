@@ -96,7 +96,7 @@ def _unexplained(among_landmarks: Floats, samples: int) -> float:
     count = len(among_landmarks)
     if count == samples:
         return 0.0
-    factor = np.linalg.cholesky(among_landmarks + RIDGE / 100 * np.eye(count))
+    factor = linalg.cholesky(among_landmarks + RIDGE / 100 * np.eye(count), check_finite=False)
     return float(np.mean(np.diag(factor)[-count // 16 :] ** 2) * (1 - count / samples))
 
 
