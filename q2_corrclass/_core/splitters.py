@@ -136,7 +136,7 @@ class Shuffles(Splitter):
     def _within(self, study: Study, method: Method, assigned: Ints, numbers: range) -> Result:
         study = method.matched(study)
         labellings = np.array([self._shuffle(study, number, assigned) for number in numbers])
-        found = np.empty((len(numbers), len(study), len(study.labels.names)), np.float32)
+        found = np.empty((len(numbers), len(study), len(study.labels.names)))
         for out in _members(assigned):
             trained = study.apart_from(out)
             training = study.rows(trained)

@@ -318,3 +318,9 @@ def test_lopsided_batches_are_no_separation_unless_there_is_an_effect():
 
     assert not any("yes" in verdicts(seed, 0) for seed in range(4))
     assert verdicts(0, 1 / 3) == {"yes"}
+
+
+@pytest.mark.parametrize("other, warned", [("not provided", True), ("none", False)])
+def test_a_class_whose_name_means_a_gap_is_pointed_out(other, warned):
+    found = cautions(*classified(POPULATION[:30], ["case", "control", other] * 10))
+    assert ("blank classes" in {each.name for each in found}) == warned

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..._text import count, some
-from ..findings import Finding, missing_features
+from ..findings import Finding, blank_classes, missing_features
 from ..model import CENTRED, ONE_SIDED, TOO_SMALL, UNLIKE
 from .evaluation import Evaluation
 from .model import LEAST_BATCH
@@ -31,6 +31,7 @@ CENTRING = {
 
 def cautions(record: Classification, truth: Evaluation) -> Iterator[Finding]:
     """Only those that apply."""
+    yield from blank_classes(record.classes)
     yield from missing_features(record.missed)
     if record.lost > MUCH_LOST:
         text = (

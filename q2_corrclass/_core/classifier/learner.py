@@ -138,4 +138,5 @@ def inner_folds(labels: Ints, subjects: Ints, seed: int) -> Bools:
 def _enough(outs: Bools, labels: Ints, weights: Floats) -> int:
     """How many of the folds it takes to hold out enough samples, and some of every class."""
     held = np.cumsum(outs * weights @ np.eye(labels.max() + 1)[labels], axis=0)
-    return 1 + np.count_nonzero((held.sum(axis=1) * (held.shape[1] - 1) < ENOUGH) | ~held.all(1))
+    short = (held.sum(axis=1) * (held.shape[1] - 1) < ENOUGH) | ~held.all(axis=1)
+    return 1 + int(short.sum())

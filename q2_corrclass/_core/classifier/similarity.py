@@ -140,7 +140,7 @@ def fit_ridges(
         assert not failed
         return found
 
-    parts, whole = [sums(out) for out in outs], sums(~outs.any(axis=0))
+    parts, whole = [sums(out) for out in outs], sums(outs.sum(axis=0) == 0)
     for part in parts:
         for total, more in zip(whole, part):
             total += more
