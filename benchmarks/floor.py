@@ -1,15 +1,11 @@
 """What QIIME 2 alone takes to record the outputs of `classify-samples`.
 
-    python -m benchmarks.floor WORK/small
-
 A stand-in pipeline with the same parameters computes nothing: it stores a finished run's outputs.
 """
 
-import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.measure import in_process
 from benchmarks.workloads import ACTIONS, api
 
 INPUTS = ACTIONS["classify_samples"]
@@ -48,10 +44,3 @@ def recording(folder):
     plugin.pipelines.register_function(same, inputs, parameters, list(outputs.items()), **words)
     manager.add_plugin(plugin, project_name="floor")
     return api(folder, "floor", "classify_samples", INPUTS)
-
-
-if __name__ == "__main__":
-    study = Path(sys.argv[1])
-    print("recording alone:", in_process(recording, study))
-    for job in (("corrclass", "classify_samples"), ("sample-classifier", "classify_samples_ncv")):
-        print(f"{job[0]}:", in_process(api, study, *job, INPUTS))

@@ -2,7 +2,8 @@
 
     python -m benchmarks.speed DATA WORK [PART ...] [--sizes small medium large] [--threads 1]
 
-DATA holds the hmp-sites table. WORK is a folder for the inputs, which are written once.
+DATA is as for `benchmarks.accuracy`, with the hmp-sites table too.
+WORK is a folder for the inputs, which are written once.
 """
 
 import argparse
@@ -14,11 +15,14 @@ import time
 import zipfile
 from pathlib import Path
 
-from benchmarks import workloads
+from benchmarks import floor, workloads
 from benchmarks.measure import in_process, in_shell
 from benchmarks.workloads import ACTIONS, SIZES, api, command, estimator
 
-ESTIMATORS = ("CLRTransformer", "CorrelationClassifier", "SubgroupDiscovery")
+ESTIMATORS = ("CLRTransformer", "CorrelationClassifier", "SubgroupDiscovery", "CommunityTypes")
+# Public tables: the column to classify by, and the step between the samples that are used.
+SMALL = [("cirrhosis", "diagnosis", 1), ("difficile", "diagnosis", 1), ("vaginal", "nugent", 1)]
+LARGE = [("hmp-sites", column, step) for column in ("habitat", "site") for step in (2, 1)]
 
 
 def study(options, name, results=False, **source):
@@ -28,6 +32,10 @@ def study(options, name, results=False, **source):
     if results and not (folder / "survival_plot.qzv").exists():
         workloads.write_results(folder)
     return folder
+
+
+def public(options, tables):
+    return [study(options, "-".join(map(str, t)), real=(options.data, *t)) for t in tables]
 
 
 def attempt(measure, *arguments):
@@ -40,7 +48,8 @@ def attempt(measure, *arguments):
 
 
 def versus(name, ours, peer):
-    print(f"| {name} | {ours} | {peer} | {peer.seconds / ours.seconds:.1f}× |", flush=True)
+    cells = name, ours, peer, f"{peer.seconds / ours.seconds:.1f}×"
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def actions(options):
@@ -63,26 +72,28 @@ def estimators(options):
 
 
 def classify(options):
-    folders = [
-        study(options, f"hmp-{column}-{part}", hmp=(options.data, column, step))
-        for column in ("habitat", "site")
-        for part, step in (("half", 2), ("all", 1))
-    ]
     inputs = ACTIONS["classify_samples"] | {"cv": 5, "n_jobs": options.threads}
-    for folder in folders + [study(options, size) for size in options.sizes]:
+    for folder in public(options, SMALL + LARGE) + [study(options, n) for n in options.sizes]:
         ours = in_process(api, folder, "corrclass", "classify_samples", inputs)
         peer = in_process(api, folder, "sample-classifier", "classify_samples_ncv", inputs)
         versus(folder.name, ours, peer)
+    print("| small, recording alone |", in_process(floor.recording, study(options, "small")), "|")
     plugins = ("corrclass", "sample-classifier")
     commands = (command(study(options, "small"), p, "classify_samples", inputs) for p in plugins)
     versus("small, command line", *map(in_shell, commands))
 
 
+def permutations(options):
+    inputs = ACTIONS["classify_samples"] | {"permutations": 999, "n_jobs": options.threads}
+    print(in_process(api, study(options, "small"), "corrclass", "classify_samples", inputs))
+
+
 def numerics(options):
-    for size in options.sizes:
-        folder = study(options, size)
+    simulated = [study(options, size) for size in options.sizes]
+    for folder in public(options, SMALL) + simulated:
         ours = in_process(estimator, folder, "SubgroupDiscovery")
-        versus(f"subgroups, {size}", ours, in_process(workloads.k_means, folder))
+        versus(f"subgroups, {folder.name}", ours, in_process(workloads.k_means, folder))
+    for size, folder in zip(options.sizes, simulated):
         if size != "large":  # scikit-bio would need several dense copies of 7.5 GiB
             ours = in_process(estimator, folder, "CLRTransformer", True)
             versus(f"clr, {size}", ours, in_process(workloads.skbio_clr, folder))
@@ -99,7 +110,7 @@ def published(options):
 def scaling(options):
     for shape in ((200, 5000), (2000, 500), (2000, 5000), (20_000, 5000), (2000, 50_000)):
         folder = study(options, "{}x{}".format(*shape), shape=shape)
-        pipelines = ("classify_samples", "discover_subgroups")
+        pipelines = "classify_samples", "select_markers", "discover_subgroups", "type_communities"
         cells = [in_process(api, folder, "corrclass", name, ACTIONS[name]) for name in pipelines]
         cells += [in_process(estimator, folder, name) for name in ESTIMATORS[1:]]
         print("| {:,} × {:,}".format(*shape), *cells, sep=" | ", end=" |\n", flush=True)
@@ -132,7 +143,17 @@ def reports(options):
             print(f"| {path.stem} | {size:.1f} MB | {time.perf_counter() - start:.1f} s |")
 
 
-PARTS = (classify, numerics, published, actions, estimators, scaling, start_up, reports)
+PARTS = (
+    classify,
+    permutations,
+    numerics,
+    published,
+    actions,
+    estimators,
+    scaling,
+    start_up,
+    reports,
+)
 
 
 def main():

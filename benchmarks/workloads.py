@@ -9,7 +9,7 @@ from tests.simulations import rewired, survey
 SIZES = {"small": (200, 500), "medium": (2000, 5000), "large": (20_000, 50_000)}
 SEED = 2027  # used for no tuning
 
-# Each action's inputs: files of a study's folder, and columns of its metadata.
+# Each action's inputs: files of a study's folder, and one or all columns of its metadata.
 LABELS = {"metadata": "column:group"}
 ACTIONS = {
     "replace_zeros": {"table": "table"},
@@ -26,20 +26,22 @@ ACTIONS = {
     "predict_subgroups": {"table": "table", "model": "model"},
     "cross_validate_subgroups": {"table": "table", "biclusters": "biclusters", "max_folds": 5},
     "discover_subgroups": {"table": "table"},
-    "type_communities": {"table": "table", "resamples": 0},
+    "type_communities": {"table": "table"},
     "pattern_table": {"subgroups": "subgroups"} | LABELS,
     "bicluster_heatmap": {"table": "table", "biclusters": "biclusters"},
+    "subgroup_associations": {"subgroups": "subgroups", "metadata": "column:"},
     "survival_plot": {"subgroups": "subgroups", "time": "column:months", "event": "column:died"},
 }
 
 
-def write_study(folder, shape=None, hmp=None):
-    """A simulated survey of some shape, or `hmp` = (data folder, column, step in samples)."""
+def write_study(folder, shape=None, real=None):
+    """A simulated survey of some shape, or `real` = (data, table, column, step in samples)."""
     from q2_corrclass._examples.artifacts import sample_metadata, table_artifact
 
-    if hmp:
-        table, metadata = (frame[:: hmp[2]] for frame in load_study(hmp[0], "hmp-sites"))
-        x, labels = sparse.csr_matrix(table.to_numpy()), metadata[hmp[1]].to_numpy(str)
+    if real:
+        data, name, column, step = real
+        table, metadata = (frame[::step] for frame in load_study(data, name))
+        x, labels = sparse.csr_matrix(table.to_numpy()), metadata[column].to_numpy(str)
     else:
         x, labels = survey(SEED, *shape)
     folder.mkdir(parents=True)
@@ -69,7 +71,7 @@ def api(folder, plugin, action, inputs):
         if not isinstance(value, str):
             return value
         if value.startswith("column:"):
-            return metadata.get_column(value.removeprefix("column:"))
+            return metadata.get_column(value[7:]) if value[7:] else metadata
         return qiime2.Artifact.load(folder / f"{value}.qza")
 
     arguments = {name: load(value) for name, value in inputs.items()}
@@ -84,7 +86,8 @@ def command(folder, plugin, action, inputs):
         if not isinstance(value, str):
             words.append(f"--p-{name} {value}")
         elif value.startswith("column:"):
-            words.append(f"--m-{name}-file metadata.tsv --m-{name}-column {value[7:]}")
+            words.append(f"--m-{name}-file metadata.tsv")
+            words += [f"--m-{name}-column {value[7:]}"] * bool(value[7:])
         else:
             words.append(f"--i-{name} {value}.qza")
     return " ".join([*words, "--output-dir out"])
