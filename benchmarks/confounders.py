@@ -1,7 +1,7 @@
 """How often each finding says yes, on real populations in which the right answer is known,
 and how the permutation test's p-values fall where there is nothing to find.
 
-python -m benchmarks.confounders DATA [--runs 5] [--parts findings permutations] [--cases NAME ...]
+python -m benchmarks.confounders DATA [--runs 5] [--parts findings permutations]
 """
 
 import argparse
@@ -103,18 +103,17 @@ def repeated(source, rng, subjects=40, each=4):
     return {"x": x[who.index], "labels": who.to_numpy() % 2, "subjects": who.to_numpy()}
 
 
+DESIGNS = {"halves": plain(nulls.halves), "repeated subjects": repeated}
+DESIGNS |= {name: CASES[name] for name in ("a tenth of the depth", "5 against 5")}
+
+
 def permutations(given):
     """Uniform p-values have a mean of 0.51. Studies of 5 against 5 have their folds dealt anew."""
     tables = populations(given.data).values()
-    designs = {
-        "halves": (plain(nulls.halves), tables),
-        "a tenth of the depth": (plain(nulls.depth_only), tables),
-        "repeated subjects": (repeated, with_subjects(given.data)),
-        "5 against 5": (CASES["5 against 5"], tables),
-    }
     print("design", "studies", "mean p", "p <= 0.05", "p <= 0.25", "p <= 0.5", sep="\t")
-    for name, (case, sources) in designs.items():
-        drawn = studies(case, sources, given.runs)
+    for name in given.designs:
+        sources = with_subjects(given.data) if DESIGNS[name] is repeated else tables
+        drawn = studies(DESIGNS[name], sources, given.runs)
         p = np.array([analyse(**each, permutations=PERMUTATIONS)[1].p_value for each in drawn])
         below = (np.count_nonzero(p <= level) for level in (0.05, 0.25, 0.5))
         print(name, len(p), f"{p.mean():.2f}", *below, sep="\t", flush=True)
@@ -127,6 +126,7 @@ def main():
     parser.add_argument("--runs", type=int, default=5, help="of each population")
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--cases", nargs="+", default=list(CASES), choices=CASES)
+    parser.add_argument("--designs", nargs="+", default=list(DESIGNS), choices=DESIGNS)
     given = parser.parse_args()
     for name in given.parts:
         parts[name](given)
