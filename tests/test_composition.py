@@ -27,7 +27,7 @@ def test_check_values_of_zcompositions(actions):
     np.testing.assert_allclose(composition.view(pd.DataFrame), expected, atol=1e-10)
 
 
-@pytest.mark.parametrize(("prior", "s"), zip(PRIORS, (4, 2, 1, 10)))
+@pytest.mark.parametrize(("prior", "s"), [*zip(PRIORS, (4, 2, 1, 10))])
 def test_each_prior(prior, s):
     zero = s / 4 / (100 + s)
     expected = [0.1 * (1 - zero), zero, 0.05 * (1 - zero), 0.85 * (1 - zero)]

@@ -1,6 +1,7 @@
 """Fitting and cross-validating a classifier, classifying new samples, and the report."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import biom
@@ -152,9 +153,10 @@ def run_validation(
     columns = as_predictors(columns, study.table.samples, named=bool(covariate_columns))
     settings.choose_features(study)  # refuses now what the final fit would refuse later
     assessment = plan(settings, folds, permutations, more)
-    finish = start(ctx, assessment, study, shares, table=table, n_jobs=n_jobs, **inputs)
+    final = cache(lambda: FittedClassifier.fit(study, settings))
+    finish = start(ctx, assessment, study, shares, final, table=table, n_jobs=n_jobs, **inputs)
     with running(n_jobs):
-        fitted, results = FittedClassifier.fit(study, settings), finish()
+        results, fitted = finish(), final()
         listed = read.rows(~read.samples.isin(study.unlisted))
         who = inputs.get("subjects") and read_groups(inputs["subjects"], listed.samples)
         record = validated(listed, study, fitted, folds, results, columns, who)

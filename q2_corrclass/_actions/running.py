@@ -28,9 +28,14 @@ def running(n_jobs: int) -> Iterator[None]:
 
 
 def start(
-    ctx: Any, assessment: Assessment, study: Study, parts: int | None, **inputs: Any
+    ctx: Any,
+    assessment: Assessment,
+    study: Study,
+    parts: int | None,
+    *own: Callable[[], Any],
+    **inputs: Any,
 ) -> Callable[[], dict[str, list[Result]]]:
-    """Start an assessment, and give a function that waits for its results.
+    """Start an assessment, and give a function that does its `own` jobs and waits for the results.
 
     In several parts, each is an action that reads the study afresh from `inputs`, so that it can
     go to a worker and be picked up after an interruption. One part needs none of that.
@@ -38,10 +43,16 @@ def start(
     parallel = _prepare_parsl(ctx)
     parts = min(parts or (PARALLEL_PARTS if parallel else 1), len(assessment.trials(study)))
     if parts <= 1:
-        return lambda: assessment.collate([assessment.run(study)])
+        return lambda: assessment.collate([assessment.run(study, beside=own)])
     action, job = ctx.get_action("corrclass", "_assess"), json.dumps(encode(assessment, {}))
     started = [action(job=job, part=part, parts=parts, **inputs) for part in range(parts)]
-    return lambda: assessment.collate(result.view(Part) for (result,) in started)
+
+    def finish() -> dict[str, list[Result]]:
+        for each in own:
+            each()
+        return assessment.collate(result.view(Part) for (result,) in started)
+
+    return finish
 
 
 def _assess(

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -28,6 +28,7 @@ class Result:
 
 
 Trial = Callable[[], Result]
+Jobs = tuple[Callable[[], Any], ...]
 
 
 class Splitter(Settings, ABC):
@@ -101,9 +102,12 @@ class Assessment:
             for number, trial in enumerate(task.splitter.trials(study, task.method))
         ]
 
-    def run(self, study: Study, part: int = 0, parts: int = 1) -> Part:
+    def run(self, study: Study, part: int = 0, parts: int = 1, beside: Jobs = ()) -> Part:
+        """The jobs `beside` the trials share their threads."""
         mine = self.trials(study)[part::parts]
-        return Part(tuple(map_threads(lambda t: Outcome(t[0], t[1], t[2]()), mine, "Assessing")))
+        jobs = [*beside, *(trial for _, _, trial in mine)]
+        results = map_threads(lambda job: job(), jobs, "Assessing")[len(beside) :]
+        return Part(tuple(Outcome(*trial[:2], result) for trial, result in zip(mine, results)))
 
     def collate(self, parts: Iterable[Part]) -> dict[str, list[Result]]:
         """Each task's results in order, however the trials were dealt out."""

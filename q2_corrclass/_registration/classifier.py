@@ -30,7 +30,8 @@ TAXONOMY: Described = {
 LABELS: Described = {
     "metadata": (
         Column,
-        "The column with each sample's class. Samples with a blank are not trained on.",
+        "The column with each sample's class. Samples with a blank are not trained on. If a "
+        "subject gave several samples, give subjects too.",
     )
 }
 FITTING: Described = {

@@ -17,7 +17,11 @@ register(
     ),
     inputs=TABLE | TAXONOMY,
     parameters={
-        "metadata": (Column, "The column with each sample's group. Blanks are left out."),
+        "metadata": (
+            Column,
+            "The column with each sample's group. Blanks are left out. If a subject gave several "
+            "samples, give subjects too.",
+        ),
         "batch": (
             Column,
             "A column of sequencing runs, sites or cages. Groups are compared within the batches "
