@@ -111,15 +111,18 @@ class Shuffles(Splitter):
         numbers = range(self.permutations)
         if not numbers:
             return []
-        assigned = self.folds.assign(study)
-        drawn = islice(study.shuffles(np.random.default_rng(0), assigned), DISTINCT)
-        varied = len({labels.tobytes() for labels in drawn}) == DISTINCT
-        centred = any(new_batches(study, method, out) for out in _members(assigned))
-        if centred or not varied:
+        if not self.within_folds(study, method):
             return [partial(self._anew, study, method, number) for number in numbers]
+        assigned = self.folds.assign(study)
         step = min(MOST_SHUFFLES, -(-self.permutations // LEAST_TRIALS))
         blocks = (numbers[start : start + step] for start in numbers[::step])
         return [partial(self._within, study, method, assigned, block) for block in blocks]
+
+    def within_folds(self, study: Study, method: Method) -> bool:
+        assigned = self.folds.assign(study)
+        drawn = islice(study.shuffles(np.random.default_rng(0), assigned), DISTINCT)
+        varied = len({labels.tobytes() for labels in drawn}) == DISTINCT
+        return varied and not any(new_batches(study, method, out) for out in _members(assigned))
 
     def _shuffle(self, study: Study, number: int, within: Ints | None = None) -> Ints:
         rng = np.random.default_rng([self.folds.random_state, number])

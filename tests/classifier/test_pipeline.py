@@ -118,7 +118,8 @@ def test_batches_that_are_the_classes_cannot_be_left_out(run, counts, groups):
 
 
 def test_permutation_p_values(run):
-    strong = run(*same_structure(0, (15, 15), shift=1), permutations=19, cv=3)[2]
+    _, page, strong = run(*same_structure(0, (15, 15), shift=1), permutations=19, cv=3)
+    assert "19 permutations of samples within fold." in page
     none = run(*same_structure(0, (15, 15)), permutations=19, cv=3)[2]
     assert strong("permutation-test")["p_value"].item() == 0.05
     assert none("permutation-test")["p_value"].item() > 0.1

@@ -84,7 +84,8 @@ def fit_centres(
     classes = labels.max() + 1
     membership = (labels == np.arange(classes)[:, None]) * weights
     membership /= membership.sum(axis=1, keepdims=True)
-    means = found.mixed(membership).ranks
+    by_class = found.mixed(membership)
+    means = by_class.ranks
     squares = np.einsum("ij,ij->i", found.ranks, found.ranks)
     variance = np.mean(membership @ squares - (means**2).sum(axis=1))
     scores, known, worth = held_out
@@ -100,7 +101,7 @@ def fit_centres(
     whitening = np.linalg.inv(np.linalg.cholesky(covariance)).T
     squares = np.bincount(known, ((noise @ whitening) ** 2).mean(axis=1))
     return Centres(
-        found.mixed(shrinkage * membership + (1 - shrinkage) * membership.mean(axis=0)),
+        by_class.mixed(shrinkage * np.eye(classes) + (1 - shrinkage) / classes),
         max(float(variance), TINY),
         float(weights.sum()),
         linear.slopes @ contrast @ whitening,

@@ -35,8 +35,9 @@ class Coordinates:
     def move(self, weights: Floats, steps: "Coordinates") -> None:
         """Add to each row its weighted sum of the steps, in place."""
         for part, step in zip(self.parts, steps.parts):
+            amounts, step = weights.astype(part.dtype), step.astype(part.dtype)
             for rows in row_blocks(*part.shape):
-                part[rows] += weights[rows] @ step
+                part[rows] += amounts[rows] @ step
 
 
 @dataclass(frozen=True)

@@ -74,8 +74,8 @@ def fit_drift(x: Matrix, found: Coordinates, axes: Axes, seed: int) -> Drift:
     # Only differences are seen, so the mean correction of the training samples is set to zero.
     system = steps.T @ steps + SMOOTHING * bends.T @ bends + np.outer(usual, usual)
     solver = np.linalg.solve(system + 1e-6 * np.eye(KNOTS), steps.T)
-    by_sample = np.array([np.bincount(rows, each, len(depths)) for each in solver], float)
-    return Drift(knots, found.mixed(by_sample) + axes(copies).mixed(-solver), keys, detection)
+    before = Coordinates(*(part[rows] for part in found.parts))
+    return Drift(knots, before.mixed(solver) + axes(copies).mixed(-solver), keys, detection)
 
 
 def _between(knots: Floats, depths: Floats) -> Floats:

@@ -139,6 +139,7 @@ class Validation:
     design: Design
     structure: Annotated[Floats, "labelled", "classes"] | None = None  # apart from abundance
     batch_to_batch: Annotated[Floats, "batches", "batches", MayBeMissing] | None = None  # AUCs
+    shuffled_within_folds: bool = False
 
 
 @stored("classification")

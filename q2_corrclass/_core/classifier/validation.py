@@ -88,6 +88,7 @@ def validated(
         design,
         features.structure,
         _batch_to_batch(study, folds, results.get("cohorts", [])),
+        bool(results["shuffles"]) and Shuffles(folds).within_folds(study, fitted.model.settings),
     )
     unseen, training = np.ones(len(table.samples), bool), fitted.summary.training
     rest = table.rows(others)

@@ -1,7 +1,7 @@
 """What a comparison of correlation structures found, in words."""
 
 from ..._text import count, p_value, some
-from ..findings import Finding, Verdict
+from ..findings import Finding, Verdict, blank_classes
 from ..study import Study
 from .compare import LEVEL, Comparisons, Pair
 from .scores import LEAST_FEATURES
@@ -16,7 +16,7 @@ def conclusions(every: Comparisons, study: Study) -> list[Finding]:
             Finding(f"structure: {a} and {b}", every.verdict((a, b)), _told(every, study, (a, b)))
             for a, b in every.pairs
         ]
-    return found
+    return found + blank_classes(study.labels.names)
 
 
 def _structure(every: Comparisons, study: Study) -> Finding:

@@ -172,7 +172,9 @@ def _assessment(record: Classification, truth: Evaluation) -> Iterator[str]:
         )
     batches = truth.batches
     if test := truth.permutation:
-        within = f" within {batches.column}" if batches and not batches.are_units else ""
+        bounds = [batches.column] if batches and not batches.are_units else []
+        bounds += ["fold"] * bool(record.validation and record.validation.shuffled_within_folds)
+        within = f" within {' and '.join(bounds)}" if bounds else ""
         yield f"The p-value is from {test['permutations']:,} permutations of {several}{within}."
     if batches and batches.left_out and not batches.are_units:
         how = ", and centred without its labels unless it was too small or one-sided" * bool(
