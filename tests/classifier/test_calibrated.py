@@ -178,3 +178,10 @@ def test_cross_validation_marks_strays_among_the_labelled():
     x[[3, 70]] = marked(1, 2)[0][0], marked(2, 2)[0][0]
     unlike = designs.classified(x, labels)[0].status == UNLIKE
     assert unlike[[3, 70]].all() and unlike.mean() < 0.08
+
+
+def test_a_feature_that_never_varied_has_no_rank():
+    x = np.c_[np.eye(50)[0], np.ones(50), np.zeros(50)]
+    ranks, _ = fit_ranks(sparse.csr_matrix(x), Presence())
+    found = ranks(sparse.csr_matrix([[1.0, 0, 1]]), Presence())
+    assert found[0, 0] > 0.5 and not found[0, 1:].any()

@@ -70,7 +70,8 @@ def fit_ranks(x: Matrix, scale: Scale) -> tuple[Ranks, Floats]:
     above_zero = absent[:, None] / 2 + fractions.cumsum(axis=1) - fractions / 2
     of_zero = (absent - 1) / 2
     variance = absent * of_zero**2 + (fractions * (above_zero + of_zero[:, None]) ** 2).sum(axis=1)
-    factor = (12 * variance).clip(min=1 / samples) ** -EVENNESS
+    # Without ties the variance is a twelfth. A feature that never varied says nothing of a class.
+    factor = np.where(12 * variance > 1 / samples, 12 * variance, np.inf) ** -EVENNESS
     ranks = Ranks(centre, deviation, above_zero * factor[:, None], of_zero * factor)
     return ranks, ranks.fill(x, below, beyond, np.float32 if samples > SINGLE_FROM else float)
 
