@@ -73,6 +73,7 @@ def test_rewiring_is_told_from_shifts_and_from_depth(run):
     assert "differ in abundance" in page
     page, *_, depth = aucs(*same_structure(5, depth_ratio=10))
     assert depth > 0.95 and "Sequencing depth tells the classes apart" in page
+    assert "It gave no weight to" in page
 
 
 def test_planted_features_rank_on_top_with_their_direction(run):

@@ -57,7 +57,7 @@ def _follows_batches(truth: Evaluation) -> bool:
 
 def _separation(record: Classification, truth: Evaluation) -> Finding:
     unlike = int(np.count_nonzero(record.status == UNLIKE))
-    doubt = f" {count(unlike, 'sample is', 'samples are')} unlike every class."
+    doubt = f" Note that {count(unlike, 'sample is', 'samples are')} unlike every class."
     doubt = doubt if unlike else ""
     if not truth.scores:
         text = f"The classifier gave a class to {count(record.classified.sum(), 'sample')}.{doubt}"

@@ -117,18 +117,20 @@ def _rule(record: Classification) -> str:
     words = (
         "similarity of feature ranks (kernel ridge regression)",
         "shifts in abundance (a linear discriminant)",
-        "fit to each class's correlations",
+        "the fit to each class's correlations",
         "the distortion φ of those correlations (Racedo et al. 2021)",
     )
     weights = record.summary.weights
     parts = [
         f"{words[kind]}, weight {number(round(weights[kind], 2))}"
         for kind in np.argsort(-np.abs(weights))
+        if weights[kind]
     ]
+    unused = [words[kind] for kind in np.flatnonzero(weights == 0)]
     return (
-        "Class probabilities combined four kinds of evidence, weighted in an inner "
-        f"cross-validation. From the most to the least decisive, they were: {'; '.join(parts)}."
-    )
+        "An inner cross-validation weighted four kinds of evidence into class probabilities. "
+        f"From the most to the least decisive, the final model used: {'; '.join(parts)}."
+    ) + f" It gave no weight to {', or to '.join(unused)}." * bool(unused)
 
 
 def _decision(record: Classification) -> Iterator[str]:
