@@ -163,16 +163,17 @@ def _groups(cells: pd.Series) -> Groups:
 
 def read_covariate(column: MetadataColumn, samples: pd.Index) -> Covariate:
     """Blanks, missing terms and absent rows are gaps. Numbers that QIIME 2 took for text, because
-    of such a term among them, are numbers."""
-    cells = _without_terms(column)
+    of such a term or of text in other samples' rows, are numbers."""
+    cells = _without_terms(column).reindex(samples)
     if column.type != "numeric":
-        numbers, masked = as_numbers(cells), cells.count() < column.to_series().count()
-        if not masked or numbers.count() < cells.count():
-            groups = _groups(cells.reindex(samples))
+        numbers, typed = as_numbers(cells), column.to_series()
+        declared = as_numbers(typed).count() == typed.count()
+        if declared or numbers.count() < cells.count():
+            groups = _groups(cells)
             codes = np.where(groups.codes < 0, np.nan, groups.codes)
             return Covariate(column.name, codes, groups.names)
         cells = numbers
-    return Covariate(column.name, cells.reindex(samples).to_numpy(float))
+    return Covariate(column.name, cells.to_numpy(float))
 
 
 def read_covariates(

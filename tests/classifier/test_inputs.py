@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import qiime2
 
+from q2_corrclass._actions.inputs import read_covariate
 from q2_corrclass._core.classifier.records import Classification, FittedClassifier
 from q2_corrclass._examples.artifacts import ids, sample_metadata, table_artifact
 
@@ -137,6 +138,14 @@ def test_a_stray_cell_never_turns_a_measurement_into_categories(
         actions.classify_samples(
             table_artifact(counts), column(groups), covariates=ages, covariate_columns=named
         )
+
+
+def test_text_in_the_row_of_another_sample_leaves_a_measurement_as_it_is():
+    ages = [*map(str, range(30, 54))]
+    with_control = sample_metadata(age=[*ages, "extraction blank"]).get_column("age")
+    found = read_covariate(with_control, pd.Index(SAMPLES))
+    assert found.values.tolist() == [*range(30, 54)] and not found.levels
+    assert read_covariate(sample_metadata(age=ages).get_column("age"), pd.Index(SAMPLES)).levels
 
 
 def test_dates_as_a_covariate(actions, counts, groups, column, page_text):
