@@ -108,7 +108,14 @@ def published(options):
 
 
 def scaling(options):
-    for shape in ((200, 5000), (2000, 500), (2000, 5000), (20_000, 5000), (2000, 50_000)):
+    for shape in (
+        (200, 500),
+        (200, 5000),
+        (2000, 500),
+        (2000, 5000),
+        (20_000, 5000),
+        (2000, 50_000),
+    ):
         folder = study(options, "{}x{}".format(*shape), shape=shape)
         pipelines = "classify_samples", "select_markers", "discover_subgroups", "type_communities"
         cells = [in_process(api, folder, "corrclass", name, ACTIONS[name]) for name in pipelines]
