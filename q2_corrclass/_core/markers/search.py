@@ -43,7 +43,7 @@ def fit_signals(values: Matrix) -> tuple[Floats, Floats]:
     seen = np.bincount(values.indices, minlength=values.shape[1])
     ordered = np.sort(cell_keys(values)).astype(np.int32).view(np.float32)
     place = seen.cumsum() - seen + (HALFWAY * (seen - 1) * seen / values.shape[0]).astype(int)
-    return np.zeros(len(seen)), np.append(ordered, [1.0])[np.where(seen > 0, place, -1)]
+    return np.zeros(len(seen)), np.append(ordered.astype(float), 1.0)[np.where(seen > 0, place, -1)]
 
 
 class Path(NamedTuple):
