@@ -13,11 +13,7 @@ from .._core.covariates import Covariate
 from .._core.study import Study, make_study
 from .._core.table import Groups, Table, transposed
 from .._text import count, missing_terms, some
-from .._text import is_missing as is_missing
-from .cells import (
-    MAX_NUMERIC_GROUPS,
-    as_numbers,
-)
+from .cells import MAX_NUMERIC_GROUPS, as_numbers
 
 
 def read_table(table: biom.Table, *, sort: bool = True) -> Table:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Bools, Floats, Ints, Matrix
 from ..composition import Prior
@@ -39,8 +40,7 @@ class Grouping(NamedTuple):
     def of(cls, study: Study, order: Ints) -> "Grouping":
         """With the samples in that order, and the subjects numbered as they first appear in it."""
         groups = cls(study.labels.codes, study.units.codes, strata(study)).rows(order)
-        _, first, subject = np.unique(groups.subjects, return_index=True, return_inverse=True)
-        return groups._replace(subjects=first.argsort().argsort()[subject])
+        return groups._replace(subjects=pd.factorize(groups.subjects)[0])
 
     def rows(self, chosen: Bools | Ints) -> "Grouping":
         batches = None if self.batches is None else self.batches[chosen]

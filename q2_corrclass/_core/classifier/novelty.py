@@ -29,7 +29,7 @@ class ClassProfiles:
     weights: Annotated[Floats, None]  # of the kept features, if distances are not by direction
     root: float = 0.25
     exemplars: Exemplars | None = None
-    count: int = 0  # unused
+    count: int = 0  # nothing reads it, but stored models hold it
 
     @classmethod
     def fit(cls, study: Study) -> "ClassProfiles":

@@ -49,7 +49,8 @@ class Checks:
             if round(max(auc, 1 - auc), 3) >= DEPTH_AUC and p < DEPTH_ERROR_RATE / len(majors)
         ]
 
-        self.failed = _failed(record)
+        self.least_reads = min(FAILED, record.summary.depth)
+        self.failed = _failed(record, self.least_reads)
         self.gather_failed = [
             g for g in majors if _excess(self.failed, members[g]) < DEPTH_ERROR_RATE / len(majors)
         ]
@@ -67,11 +68,11 @@ def _depth_test(inside: Floats, outside: Floats) -> tuple[float, float]:
     return round(test.statistic / len(inside) / len(outside), 3), test.pvalue
 
 
-def _failed(record: Assignment) -> Bools:
+def _failed(record: Assignment, least: float) -> Bools:
     """Samples with a handful of reads. They lack most markers, and so resemble one another."""
     if record.depth is None or record.depth_measure != "reads":
         return np.zeros(len(record.samples), bool)
-    return (record.depth < min(FAILED, record.summary.depth)) & (record.subgroup >= 0)
+    return (record.depth < least) & (record.subgroup >= 0)
 
 
 def _excess(marked: Bools, inside: Bools) -> float:

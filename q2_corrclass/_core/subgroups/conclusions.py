@@ -8,7 +8,7 @@ from ..._text import SHOWN, count
 from ..findings import Finding, Verdict, missing_features
 from ..model import EMPTY, MINOR, UNLIKE, USUAL
 from .bands import Band
-from .checks import FAILED, STABLE, Checks
+from .checks import STABLE, Checks
 from .known_groups import KnownGroups
 from .records import Assignment
 from .search import MAX_BICLUSTERS
@@ -32,7 +32,7 @@ def conclude(record: Assignment, checks: Checks, known: KnownGroups | None) -> l
     found += _checked(record, checks)
     if groups := checks.gather_failed:
         inside = np.isin(record.subgroup[checks.failed], groups)
-        least = min(FAILED, record.summary.depth)
+        least = checks.least_reads
         text = (
             f"Of the {count(len(inside), 'sample')} with under {least:.0f} reads, {inside.sum():,} "
             f"gather in {_named(record, groups)}. That is too few reads to place a sample, so "
